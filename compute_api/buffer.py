@@ -1,0 +1,82 @@
+"""`Buffer`: an array on a backend's device."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from compute_api import host
+from compute_api.dtypes import DType, HostArray
+from compute_api.errors import ComputeError, ExecutionError, ScopeError
+from compute_api.shapes import Shape
+
+if TYPE_CHECKING:
+    from compute_api.backend import Backend
+
+
+class Buffer:
+    """An array that stays on the device. It may still be being computed.
+
+    `np.asarray(buffer)` waits and gives a read-only array; `np.array(buffer)` gives a copy.
+    """
+
+    __slots__ = ("_array", "_shared", "backend", "shape")
+
+    def __init__(self, backend: Backend, array: Any, shape: Shape, shared: bool = False) -> None:
+        self.backend = backend
+        self.shape = shape
+        self._array = array  # None once donated.
+        self._shared = shared  # Whether anything outside may be looking at the memory.
+
+    @property
+    def dtype(self) -> DType:
+        """The element type."""
+        return self.shape.dtype
+
+    @property
+    def donated(self) -> bool:
+        """Whether a call has taken this buffer's memory."""
+        return self._array is None
+
+    @property
+    def native(self) -> Any:
+        """The backend's own array, such as a `jax.Array`. Do not write to it."""
+        self._shared = True
+        return self._live_array()
+
+    def wait(self) -> Buffer:
+        """Blocks until the contents are ready, and returns this buffer."""
+        try:
+            self.backend.wait(self._live_array())
+        except ComputeError:
+            raise
+        except Exception as error:
+            raise ExecutionError(f"the {self.backend.name!r} backend failed: {error}") from error
+        return self
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> HostArray:
+        array = np.asarray(self.backend.to_host(self.wait()._array))
+        if (array.dtype, array.shape) != self.shape.key:
+            raise ExecutionError(
+                f"the {self.backend.name!r} backend gave {array.dtype}{list(array.shape)}; "
+                f"expected {self.shape}"
+            )
+        self._shared |= not copy
+        return np.array(host.read_only(array), dtype, copy=copy)
+
+    def __dlpack__(self, **options: Any) -> Any:
+        return self.backend.export_dlpack(self.wait().native).__dlpack__(**options)
+
+    def __dlpack_device__(self) -> Any:
+        return self.backend.export_dlpack(self._live_array()).__dlpack_device__()
+
+    def __repr__(self) -> str:
+        return f"<{'donated ' * self.donated}Buffer {self.shape} on {self.backend}>"
+
+    def _live_array(self) -> Any:
+        if self._array is None:
+            raise ScopeError(
+                f"this {self.shape} buffer was donated to an earlier call; use that call's result"
+            )
+        return self._array

@@ -1,0 +1,100 @@
+"""Readers for op attributes. Each returns the plain form that a node stores, or says why not."""
+
+import math
+import numbers
+import operator
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import numpy as np
+
+from compute_api.errors import ArgumentError, ShapeError
+
+# Sums of a few attributes must still fit the 64-bit integers of every compiler.
+MAX_ATTRIBUTE = 2**60
+
+
+def as_int(name: str, value: Any, *, least: int | None = None) -> int:
+    """`value` as an int, not below `least`."""
+    try:
+        number = operator.index(value)
+    except TypeError:
+        number = None
+    if number is None or isinstance(value, bool):
+        raise ArgumentError(f"{name} must be an integer, got {value!r}")
+    if least is not None and number < least:
+        raise ShapeError(f"{name} must be at least {least}, got {number}")
+    if not -MAX_ATTRIBUTE <= number <= MAX_ATTRIBUTE:
+        raise ShapeError(f"{name} must lie within 2**60 of zero, got {number}")
+    return number
+
+
+def as_tuple(name: str, values: Any, *, length: int | None = None) -> tuple[Any, ...]:
+    """The sequence `values` as a tuple, of the given length."""
+    try:
+        items = None if isinstance(values, (str, bytes, dict, set)) else tuple(values)
+    except TypeError:
+        items = None
+    if items is None:
+        raise ArgumentError(f"{name} must be a sequence, got {values!r}")
+    if length is not None and len(items) != length:
+        raise ShapeError(f"{name} must have {length} entries, got {len(items)}: {items}")
+    return items
+
+
+def as_ints(
+    name: str, values: Any, *, length: int | None = None, least: int | None = None
+) -> tuple[int, ...]:
+    """`values` as a tuple of ints. A lone int counts as a sequence of one."""
+    if isinstance(values, (int, np.integer)):
+        values = (values,)
+    items, entry = as_tuple(name, values, length=length), f"each entry of {name}"
+    return tuple([as_int(entry, item, least=least) for item in items])
+
+
+def as_float(name: str, value: Any, *, least: float = -math.inf) -> float:
+    """`value` as a finite float, not below `least`."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise ArgumentError(f"{name} must be a real number, got {value!r}")
+    if not abs(value) < 2**1024:
+        raise ArgumentError(f"{name} must be finite, got {value}")
+    if value < least:
+        raise ArgumentError(f"{name} must be at least {least}, got {value}")
+    return float(value)
+
+
+def as_bool(name: str, value: Any) -> bool:
+    """`value` as a bool."""
+    if not isinstance(value, (bool, np.bool_)):
+        raise ArgumentError(f"{name} must be True or False, got {value!r}")
+    return bool(value)
+
+
+def as_choice(name: str, value: Any, choices: Collection[str]) -> str:
+    """The one of the lower-case `choices` that `value` spells."""
+    choice = value.strip().lower() if isinstance(value, str) else None
+    if choice is None or choice not in choices:
+        raise ArgumentError(f"{name} must be one of {', '.join(map(repr, choices))}, got {value!r}")
+    return choice
+
+
+def canonical_axis(axis: int, rank: int) -> int:
+    """`axis` as a position in `range(rank)`. A negative axis counts from the end.
+
+    >>> canonical_axis(-1, 3)
+    2
+    """
+    axis = as_int("an axis", axis)
+    if not -rank <= axis < rank:
+        expected = f"expected {-rank} to {rank - 1}" if rank else "a scalar has no axes"
+        raise ShapeError(f"axis {axis} is out of range for rank {rank}; {expected}")
+    return axis % rank
+
+
+def canonical_axes(axes: int | Iterable[int], rank: int, name: str = "axes") -> tuple[int, ...]:
+    """`canonical_axis` of each of `axes`, in the order given. No axis may come twice."""
+    given = as_ints(name, axes)
+    result = tuple([canonical_axis(axis, rank) for axis in given])
+    if len(set(result)) != len(result):
+        raise ShapeError(f"{name} {given} names an axis twice; expected distinct axes")
+    return result

@@ -1,0 +1,43 @@
+"""Finds the line of user code that added an op."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple
+
+_PACKAGE = os.path.dirname(__file__) + os.sep
+
+
+class Location(NamedTuple):
+    """A place in a source file."""
+
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+pinned_location: ContextVar[Location | None] = ContextVar("pinned_location", default=None)
+
+
+def caller_location() -> Location:
+    """The pinned location, or else the nearest caller outside this package."""
+    if pinned := pinned_location.get():
+        return pinned
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame = frame.f_back
+    return Location(frame.f_code.co_filename, frame.f_lineno)
+
+
+@contextmanager
+def source_location(file: str, line: int) -> Iterator[None]:
+    """Credits the ops added in this block to `file:line`, such as a line of a framework's user."""
+    token = pinned_location.set(Location(file, line))
+    try:
+        yield
+    finally:
+        pinned_location.reset(token)

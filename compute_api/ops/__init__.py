@@ -1,0 +1,1 @@
+"""The ops of `Function`, one family to a module."""

@@ -1,0 +1,19 @@
+"""Constants and counting arrays."""
+
+import numpy as np
+
+import compute_api as ca
+from compute_api.dtypes import HostArray
+from reference_backend.precision import narrow
+
+
+def constant(*, value: HostArray) -> HostArray:
+    return value
+
+
+def iota(*, shape: ca.Shape, axis: int) -> HostArray:
+    counts = narrow(np.arange(shape[axis]), shape.dtype)
+    return np.broadcast_to(counts.reshape(-1, *[1] * (shape.rank - axis - 1)), shape.dims)
+
+
+KERNELS = {"constant": constant, "iota": iota}

@@ -1,0 +1,98 @@
+"""The XLA backend: its buffers are `jax.Array`s."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+
+import compute_api as ca
+from compute_api import dtypes, host
+from compute_api.dtypes import HostArray
+from compute_api.kernels import collect_tables
+from xla_backend import devices, guards
+from xla_backend.lowering import lower
+from xla_backend.settings import lowering_settings, transfer_settings
+
+PLAIN_KERNELS = collect_tables("xla_backend.kernels", "KERNELS")
+TUNED_KERNELS = collect_tables("xla_backend.tuned", "KERNELS")
+
+_NEEDS_X64 = frozenset({dtypes.int64, dtypes.uint64, dtypes.float64, dtypes.complex128})
+
+
+class XlaExecutable(ca.Executable):
+    """A program that XLA has compiled. Calls return before the work is done."""
+
+    __slots__ = ("_lowered",)
+
+    def __init__(
+        self,
+        backend: ca.Backend,
+        program: ca.Program,
+        run: Callable[..., Sequence[Any]],
+        donated: Sequence[int],
+        lowered: jax.stages.Lowered,
+    ) -> None:
+        super().__init__(backend, program, run, donated)
+        self._lowered = lowered
+
+    @property
+    def stablehlo(self) -> str:
+        """The StableHLO text that XLA was given. Large constants are its trailing arguments."""
+        return self._lowered.as_text()
+
+
+class XlaBackend(ca.Backend):
+    """Compiles for `device`. `tune=False` turns off the lowerings that are there only for speed."""
+
+    name = "xla"
+    flushes_subnormals = True
+
+    def __init__(self, device: str = "cpu", *, tune: bool = True) -> None:
+        self.device = device
+        self.jax_device = devices.find_device(device)
+        self.platform = device.partition(":")[0]
+        tuned = TUNED_KERNELS if tune and self.platform == "cpu" else {}
+        self.kernels = guards.guard_kernels(PLAIN_KERNELS, self.platform) | tuned
+
+    @classmethod
+    def devices(cls) -> Sequence[str]:
+        return devices.device_names()
+
+    @property
+    def memory(self) -> object:
+        return self.jax_device
+
+    def to_device(self, array: HostArray) -> jax.Array:
+        with transfer_settings():
+            result: jax.Array = jax.device_put(array, self.jax_device)
+        return result
+
+    def to_host(self, array: jax.Array) -> HostArray:
+        return np.asarray(jax.device_get(array))
+
+    def wait(self, array: jax.Array) -> None:
+        array.block_until_ready()
+
+    def lend(self, array: HostArray) -> HostArray | jax.Array:
+        # XLA may read host memory long after the call, so it only ever gets a copy. A compiled
+        # call takes that far quicker than `device_put` does, but would narrow 64-bit types.
+        copy = host.private_copy(array)
+        return self.to_device(copy) if copy.dtype in _NEEDS_X64 else copy
+
+    def import_dlpack(self, tensor: Any) -> tuple[jax.Array, ca.Shape]:
+        with transfer_settings():
+            array = jax.dlpack.from_dlpack(tensor, device=self.jax_device, copy=False)
+        return array, ca.Shape(array.dtype, array.shape)
+
+    def load(self, program: ca.Program, donated: Sequence[int]) -> XlaExecutable:
+        program = guards.guard_program(program, self.platform)
+        with lowering_settings():
+            lowered, constants = lower(program, self, self.jax_device, donated)
+            try:
+                compiled = lowered.compile(guards.compiler_options(program, self.platform))
+            except jax.errors.JaxRuntimeError as error:
+                raise ca.ExecutionError(f"XLA cannot compile {program.name!r}: {error}") from error
+        weights = [self.to_device(host.private_copy(array)) for array in constants]
+        run = (lambda *arguments: compiled(*arguments, *weights)) if weights else compiled
+        return XlaExecutable(self, program, run, donated, lowered)

@@ -1,0 +1,50 @@
+"""Turns a program into one JAX function, and that into StableHLO."""
+
+import copy
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+
+import compute_api as ca
+from compute_api.dtypes import HostArray
+from compute_api.interpreter import Interpreter
+
+# XLA copies and hashes a literal in pass after pass, so larger constants go in as arguments.
+MAX_LITERAL_BYTES = 1 << 14
+
+
+def lower(
+    program: ca.Program, backend: ca.Backend, device: Any, donated: Sequence[int]
+) -> tuple[jax.stages.Lowered, list[HostArray]]:
+    """The lowered program, and the constants to pass after its own arguments."""
+    arrays = (node.attributes["value"] for node in program.walk() if node.op == "constant")
+    large = {id(array): array for array in arrays if array.nbytes > MAX_LITERAL_BYTES}
+    count = len(program.parameters)
+
+    def traced(*arguments: jax.Array) -> tuple[jax.Array, ...]:
+        passed = dict(zip(large, arguments[count:], strict=True))
+
+        def constant(*, value: HostArray) -> Any:
+            if id(value) in passed:
+                return passed[id(value)]
+            return backend.kernels["constant"](value=value)
+
+        tracing = copy.copy(backend)
+        tracing.kernels = {**backend.kernels, "constant": constant}
+        return Interpreter(program, tracing)(*arguments[:count])
+
+    traced.__name__ = re.sub(r"\W", "_", program.name, flags=re.ASCII)[:64]
+    sharding = jax.sharding.SingleDeviceSharding(device)
+    shapes = [var.shape.key for var in program.parameters]
+    shapes += [(array.dtype, array.shape) for array in large.values()]
+    jitted = jax.jit(
+        traced,
+        in_shardings=sharding,
+        out_shardings=sharding,
+        donate_argnums=tuple(donated),
+        keep_unused=True,
+    )
+    lowered = jitted.lower(*[jax.ShapeDtypeStruct(dims, dtype) for dtype, dims in shapes])
+    return lowered, list(large.values())

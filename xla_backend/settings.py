@@ -1,0 +1,27 @@
+"""Scopes that shield our work from the application's JAX settings, without changing them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import jax
+
+
+@contextmanager
+def lowering_settings() -> Iterator[None]:
+    """For tracing and compiling."""
+    with (
+        jax.enable_x64(True),
+        jax.disable_jit(False),
+        jax.default_matmul_precision("highest"),
+        jax.numpy_dtype_promotion("standard"),
+        jax.numpy_rank_promotion("allow"),
+        jax.transfer_guard("allow"),
+    ):
+        yield
+
+
+@contextmanager
+def transfer_settings() -> Iterator[None]:
+    """For making device arrays, even while the application is tracing a function of its own."""
+    with jax.enable_x64(True), jax.ensure_compile_time_eval():
+        yield

@@ -1,0 +1,96 @@
+"""Attention that does less work on the scores, its largest array."""
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+import compute_api as ca
+from xla_backend.precision import widened
+
+# Causal queries go in blocks of this many, each against only the keys that it can see.
+_CAUSAL_BLOCK = 256
+_MAX_BLOCKS = 16
+
+
+def attention(
+    q: Array, k: Array, v: Array, mask: Array | None = None, *, causal: bool, scale: float
+) -> Array:
+    queries, keys = q.shape[2], k.shape[2]
+    causal = causal and queries > 1
+    if mask is None and not causal:
+        return _attend(q, k, v, None, None, scale)
+
+    def blocks(values: Array) -> Array:
+        return _in_blocks(q, k, values, mask, causal, scale)
+
+    # A hidden value has weight 0, but 0 * NaN would leak.
+    if not causal and mask is not None and mask.shape[2] == 1 and mask.shape[1] <= k.shape[1]:
+        return blocks(jnp.where(_visible(mask).mT, v, 0))
+
+    def with_care() -> Array:
+        result = blocks(jnp.where(jnp.isfinite(v), v, 0))
+        visible = jnp.tri(queries, keys, keys - queries if causal else keys, dtype=bool)
+        visible = visible if mask is None else visible & _visible(mask)
+        seen = jnp.broadcast_to(visible, (*q.shape[:3], keys)).astype(v.dtype)
+        for infinity, others in ((np.inf, v < np.inf), (-np.inf, v > -np.inf)):
+            count = _product(seen, (~others).astype(v.dtype), 2)
+            result = jnp.where(count > 0, result + infinity, result)
+        return result
+
+    result: Array = lax.cond(jnp.isfinite(jnp.sum(v)), lambda: blocks(v), with_care)
+    return result
+
+
+def _in_blocks(
+    q: Array, k: Array, v: Array, mask: Array | None, causal: bool, scale: float
+) -> Array:
+    if not causal:
+        return _attend(q, k, v, mask, None, scale)
+    queries, keys = q.shape[2], k.shape[2]
+    size, parts = max(_CAUSAL_BLOCK, -(-queries // _MAX_BLOCKS)), []
+    for start in range(0, queries, size):
+        rows = slice(start, start + size)
+        seen = slice(max(1, min(start + size, queries) + keys - queries))
+        part = mask
+        if mask is not None:
+            part = mask[:, :, rows if mask.shape[2] > 1 else slice(1), seen]
+        parts.append(
+            _attend(
+                q[:, :, rows], k[:, :, seen], v[:, :, seen], part, start + keys - queries, scale
+            )
+        )
+    return jnp.concatenate(parts, axis=2)
+
+
+def _attend(
+    q: Array, k: Array, v: Array, mask: Array | None, diagonal: int | None, scale: float
+) -> Array:
+    """Query `i` sees the keys up to `i + diagonal`, if that is given, that `mask` allows."""
+    # The scale and the division move to the small arrays on either side of the scores. A scale
+    # above 1 stays, since it could overflow the queries.
+    scores = _product(q * scale, k, 3) if abs(scale) <= 1 else _product(q, k, 3) * scale
+    if mask is not None:
+        scores = jnp.where(_visible(mask), scores if mask.dtype == bool else scores + mask, -np.inf)
+    if diagonal is not None:
+        scores = jnp.where(jnp.tri(*scores.shape[2:], diagonal, dtype=bool), scores, -np.inf)
+    peak = jnp.max(scores, axis=3, keepdims=True, initial=jnp.finfo(scores.dtype).min)
+    weights = lax.exp(scores - peak)
+    total = jnp.sum(weights, axis=3, keepdims=True)
+    return _product(weights, v, 2) / jnp.where(total == 0, 1, total)
+
+
+def _visible(mask: Array) -> Array:
+    return mask if mask.dtype == bool else mask != -np.inf
+
+
+def _product(x: Array, y: Array, axis: int) -> Array:
+    """Contracts the last axis of `x` with `axis` of `y`, which has a head for each group."""
+    rows = x.reshape(*y.shape[:2], -1, x.shape[3])
+    return lax.dot_general(rows, y, (([3], [axis]), ([0, 1], [0, 1]))).reshape(*x.shape[:3], -1)
+
+
+def _has_elements(*shapes: ca.Shape, causal: bool, scale: float) -> bool:
+    return all(shape.size for shape in shapes)
+
+
+KERNELS = {"attention": ca.Kernel(widened(attention), accepts=_has_elements)}
