@@ -4,7 +4,7 @@ import math
 import numbers
 import operator
 from collections.abc import Collection, Iterable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -56,7 +56,7 @@ def as_float(name: str, value: Any, *, least: float = -math.inf) -> float:
     """`value` as a finite float, not below `least`."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise ArgumentError(f"{name} must be a real number, got {value!r}")
-    if not abs(value) < 2**1024:
+    if not -(2**1024) < cast(float, value) < 2**1024:
         raise ArgumentError(f"{name} must be finite, got {value}")
     if value < least:
         raise ArgumentError(f"{name} must be at least {least}, got {value}")

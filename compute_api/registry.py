@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 R = TypeVar("R")
-Sample: TypeAlias = "Callable[[Function, Value], object]"
+Sample: TypeAlias = Callable[[Any, Any], object]  # Typed loosely: it names the op it decorates.
 
 
 class Tier(enum.Enum):

@@ -155,7 +155,14 @@ class Value(Protocol):
     def __floordiv__(self, other: Operand) -> NoReturn:
         raise ArgumentError("Python's // and % round down; use f.div and f.rem, which truncate")
 
-    __rfloordiv__ = __mod__ = __rmod__ = __floordiv__
+    def __mod__(self, other: Operand) -> NoReturn:
+        self.__floordiv__(other)
+
+    def __rfloordiv__(self, other: Operand) -> NoReturn:
+        self.__floordiv__(other)
+
+    def __rmod__(self, other: Operand) -> NoReturn:
+        self.__floordiv__(other)
 
     def __bool__(self) -> NoReturn:
         raise ArgumentError(

@@ -5,13 +5,8 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-from compute_api.checks import (
-    as_bool,
-    canonical_axis,
-)
-from compute_api.dtypes import (
-    FLOAT,
-)
+from compute_api.checks import as_bool, canonical_axis
+from compute_api.dtypes import FLOAT
 from compute_api.ops.family import OpFamily, widen
 from compute_api.registry import composite, default_body
 from compute_api.value import Operand, Value

@@ -6,13 +6,8 @@ import math
 from typing import TYPE_CHECKING
 
 from compute_api import dtypes, host
-from compute_api.checks import (
-    as_bool,
-    as_float,
-)
-from compute_api.dtypes import (
-    FLOAT,
-)
+from compute_api.checks import as_bool, as_float
+from compute_api.dtypes import FLOAT
 from compute_api.errors import ShapeError
 from compute_api.ops.family import OpFamily, widen
 from compute_api.registry import composite, default_body

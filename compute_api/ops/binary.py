@@ -5,12 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from compute_api.dtypes import (
-    BOOL,
-    FLOAT,
-    NUMBER,
-    REAL,
-)
+from compute_api.dtypes import BOOL, FLOAT, NUMBER, REAL
 from compute_api.ops.family import OpFamily
 from compute_api.registry import composite, default_body, primitive
 from compute_api.value import Operand, Value

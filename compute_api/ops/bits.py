@@ -6,10 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from compute_api import dtypes
-from compute_api.dtypes import (
-    BOOL,
-    INTEGER,
-)
+from compute_api.dtypes import BOOL, INTEGER
 from compute_api.ops.family import OpFamily
 from compute_api.registry import composite, default_body, primitive
 from compute_api.value import Operand, Value

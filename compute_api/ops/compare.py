@@ -6,14 +6,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from compute_api import dtypes
-from compute_api.checks import (
-    as_bool,
-)
-from compute_api.dtypes import (
-    ALL,
-    BOOL,
-    COMPLEX,
-)
+from compute_api.checks import as_bool
+from compute_api.dtypes import ALL, BOOL, COMPLEX
 from compute_api.errors import DTypeError
 from compute_api.ops.family import OpFamily
 from compute_api.registry import composite, default_body, primitive

@@ -6,10 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeVar, cast, overload
 
 from compute_api import dtypes
-from compute_api.dtypes import (
-    ALL,
-    BOOL,
-)
+from compute_api.dtypes import ALL, BOOL
 from compute_api.errors import ArgumentError
 from compute_api.ops.family import OpFamily
 from compute_api.program import Region

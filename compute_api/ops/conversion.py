@@ -2,24 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from compute_api import dtypes
-from compute_api.dtypes import (
-    ALL,
-    BOOL,
-    COMPLEX,
-    DTypeLike,
-    as_dtype,
-)
+from compute_api.dtypes import ALL, BOOL, COMPLEX, DTypeLike, as_dtype
 from compute_api.errors import DTypeError, ShapeError
 from compute_api.ops.family import OpFamily
 from compute_api.registry import primitive
 from compute_api.shapes import Shape
 from compute_api.value import Operand, Value
-
-if TYPE_CHECKING:
-    pass
 
 
 class ConversionOps(OpFamily):
@@ -47,7 +36,7 @@ class ConversionOps(OpFamily):
     def bitcast(self, x: Operand, *, dtype: DTypeLike) -> Value:
         """The same bits, read as another integer or float dtype.
 
-        A narrower dtype adds a last axis, with the low bits first. A wider one consumes such an axis.
+        A narrower dtype adds a last axis, with the low bits first. A wider one consumes it.
 
         >>> ca.evaluate(f.bitcast(np.uint16(0x0201), dtype="uint8"))
         array([1, 2], dtype=uint8)

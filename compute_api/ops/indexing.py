@@ -3,25 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from compute_api import dtypes
-from compute_api.checks import (
-    as_bool,
-    as_ints,
-    canonical_axes,
-    canonical_axis,
-)
-from compute_api.dtypes import (
-    ALL,
-)
+from compute_api.checks import as_bool, as_ints, canonical_axes, canonical_axis
+from compute_api.dtypes import ALL
 from compute_api.errors import ShapeError
 from compute_api.ops.family import OpFamily
 from compute_api.registry import primitive, sugar
 from compute_api.value import Operand, Value
-
-if TYPE_CHECKING:
-    pass
 
 
 class IndexingOps(OpFamily):

@@ -3,32 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from compute_api import dtypes
-from compute_api.checks import (
-    as_choice,
-    as_tuple,
-    canonical_axes,
-)
-from compute_api.dtypes import (
-    COMPLEX,
-    FLOAT,
-    INTEGER,
-    NUMBER,
-    DType,
-    DTypeLike,
-    as_dtype,
-)
+from compute_api.checks import as_choice, as_tuple, canonical_axes
+from compute_api.dtypes import COMPLEX, FLOAT, INTEGER, NUMBER, DType, DTypeLike, as_dtype
 from compute_api.errors import DTypeError, ShapeError
 from compute_api.ops.family import OpFamily
 from compute_api.registry import primitive, sugar
 from compute_api.shapes import Dims, broadcast_dims
 from compute_api.value import Operand, Value
-
-if TYPE_CHECKING:
-    pass
-
 
 PRECISIONS = ("highest", "high", "default")
 

@@ -4,13 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from compute_api.checks import (
-    as_float,
-    canonical_axis,
-)
-from compute_api.dtypes import (
-    FLOAT,
-)
+from compute_api.checks import as_float, canonical_axis
+from compute_api.dtypes import FLOAT
 from compute_api.errors import ShapeError
 from compute_api.ops.family import OpFamily, widen
 from compute_api.registry import composite, default_body

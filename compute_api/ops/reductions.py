@@ -6,16 +6,8 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from compute_api.checks import (
-    as_bool,
-    canonical_axes,
-)
-from compute_api.dtypes import (
-    BOOL,
-    INEXACT,
-    NUMBER,
-    REAL,
-)
+from compute_api.checks import as_bool, canonical_axes
+from compute_api.dtypes import BOOL, INEXACT, NUMBER, REAL
 from compute_api.ops.family import OpFamily, widen
 from compute_api.registry import composite, default_body, primitive
 from compute_api.shapes import Dims

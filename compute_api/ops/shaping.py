@@ -6,15 +6,8 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from compute_api.checks import (
-    as_ints,
-    as_tuple,
-    canonical_axes,
-    canonical_axis,
-)
-from compute_api.dtypes import (
-    ALL,
-)
+from compute_api.checks import as_ints, as_tuple, canonical_axes, canonical_axis
+from compute_api.dtypes import ALL
 from compute_api.errors import ArgumentError, ShapeError
 from compute_api.ops.family import OpFamily
 from compute_api.registry import composite, default_body, primitive, sugar

@@ -3,22 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from compute_api.checks import (
-    as_int,
-    as_ints,
-)
-from compute_api.dtypes import (
-    ALL,
-)
+from compute_api.checks import as_int, as_ints
+from compute_api.dtypes import ALL
 from compute_api.errors import ArgumentError, ShapeError
 from compute_api.ops.family import OpFamily
 from compute_api.registry import primitive, sugar
 from compute_api.value import Operand, Subscript, Value
-
-if TYPE_CHECKING:
-    pass
 
 
 class SlicingOps(OpFamily):

@@ -2,26 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from compute_api import host
-from compute_api.checks import (
-    canonical_axis,
-)
-from compute_api.dtypes import (
-    ALL,
-    NUMBER,
-    DTypeLike,
-    as_dtype,
-)
+from compute_api.checks import canonical_axis
+from compute_api.dtypes import ALL, NUMBER, DTypeLike, as_dtype
 from compute_api.errors import ArgumentError
 from compute_api.ops.family import OpFamily
 from compute_api.registry import primitive, sugar
 from compute_api.shapes import Shape, as_shape
 from compute_api.value import Operand, Value
-
-if TYPE_CHECKING:
-    pass
 
 
 class SourceOps(OpFamily):

@@ -2,17 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from compute_api.dtypes import (
-    FLOAT,
-)
+from compute_api.dtypes import FLOAT
 from compute_api.ops.family import OpFamily
 from compute_api.registry import primitive
 from compute_api.value import Operand, Value
-
-if TYPE_CHECKING:
-    pass
 
 
 class SpecialOps(OpFamily):

@@ -5,12 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from compute_api import dtypes
-from compute_api.dtypes import (
-    FLOAT,
-    INEXACT,
-    INTEGER,
-    NUMBER,
-)
+from compute_api.dtypes import FLOAT, INEXACT, INTEGER, NUMBER
 from compute_api.ops.family import OpFamily, widen
 from compute_api.registry import composite, default_body, primitive
 from compute_api.value import Operand, Value

@@ -31,7 +31,7 @@ def bitcast(x: HostArray, *, dtype: DType) -> HostArray:
     if old == new:
         return x.view(dtype)
     dims = (*x.shape, old // new) if old > new else x.shape[:-1]
-    octets = np.ascontiguousarray(x).reshape(-1).view(np.uint8)
+    octets: HostArray = np.ascontiguousarray(x).reshape(-1).view(np.uint8)
     if old == 4:
         octets = (octets[0::2] & 15) | (octets[1::2] << 4)
     if new == 4:

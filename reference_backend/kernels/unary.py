@@ -18,7 +18,7 @@ def rsqrt(x: HostArray) -> HostArray:
 
 
 def logistic(x: HostArray) -> HostArray:
-    return 1 / (1 + np.exp(-x))
+    return np.asarray(1 / (1 + np.exp(-x)))
 
 
 KERNELS = {

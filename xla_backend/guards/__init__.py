@@ -28,8 +28,8 @@ def guard_kernels(plain: KernelTable, platform: str) -> dict[str, Callable[..., 
         for op, guard in collect_tables(__name__, table).items():
             kernel = kernels[op]
             guarded = functools.partial(guard, kernel)
-            has_conditions = isinstance(kernel, ca.Kernel)
-            kernels[op] = (
-                dataclasses.replace(kernel, function=guarded) if has_conditions else guarded
-            )  # type: ignore[type-var]
+            if isinstance(kernel, ca.Kernel):
+                kernels[op] = dataclasses.replace(kernel, function=guarded)
+            else:
+                kernels[op] = guarded
     return kernels

@@ -72,7 +72,7 @@ def _attend(
     if mask is not None:
         scores = jnp.where(_visible(mask), scores if mask.dtype == bool else scores + mask, -np.inf)
     if diagonal is not None:
-        scores = jnp.where(jnp.tri(*scores.shape[2:], diagonal, dtype=bool), scores, -np.inf)
+        scores = jnp.where(jnp.tri(q.shape[2], k.shape[2], diagonal, dtype=bool), scores, -np.inf)
     peak = jnp.max(scores, axis=3, keepdims=True, initial=jnp.finfo(scores.dtype).min)
     weights = lax.exp(scores - peak)
     total = jnp.sum(weights, axis=3, keepdims=True)

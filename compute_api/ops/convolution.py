@@ -1,0 +1,7 @@
+"""Convolution."""
+
+from compute_api.ops.family import OpFamily
+
+
+class ConvolutionOps(OpFamily):
+    """Convolution."""

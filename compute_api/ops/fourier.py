@@ -1,0 +1,7 @@
+"""Fourier transforms."""
+
+from compute_api.ops.family import OpFamily
+
+
+class FourierOps(OpFamily):
+    """Fourier transforms."""

@@ -1,0 +1,7 @@
+"""Sorting."""
+
+from compute_api.ops.family import OpFamily
+
+
+class OrderingOps(OpFamily):
+    """Sorting."""

@@ -1,0 +1,7 @@
+"""Pooling layers."""
+
+from compute_api.ops.family import OpFamily
+
+
+class PoolOps(OpFamily):
+    """Pooling layers."""

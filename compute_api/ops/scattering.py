@@ -1,0 +1,7 @@
+"""Writes at positions given by an array."""
+
+from compute_api.ops.family import OpFamily
+
+
+class ScatterOps(OpFamily):
+    """Writes at positions given by an array."""

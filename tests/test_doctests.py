@@ -1,0 +1,33 @@
+"""The examples in docstrings run, on both backends."""
+
+import doctest
+import importlib
+import pkgutil
+
+import numpy as np
+import pytest
+
+import compute_api as ca
+
+MODULES = [
+    importlib.import_module(module.name)
+    for module in pkgutil.walk_packages(ca.__path__, "compute_api.")
+    if not module.name.endswith("__main__")
+]
+EXAMPLES = [
+    test for module in MODULES for test in doctest.DocTestFinder().find(module) if test.examples
+]
+
+
+@pytest.mark.parametrize("backend", ["reference", "xla"])
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda test: test.name)
+def test_docstring(example, backend):
+    example.globs.update(f=ca.Builder(), ca=ca, np=np)
+    with ca.use_backend(backend), np.printoptions(precision=4, suppress=True):
+        outcome = doctest.DocTestRunner().run(example, clear_globs=False)
+    assert outcome.failed == 0
+
+
+@pytest.mark.parametrize("name", ca.OPS)
+def test_op_has_an_example(name):
+    assert ">>>" in ca.OPS[name].method.__doc__
