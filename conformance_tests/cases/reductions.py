@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import compute_api as ca
-from conformance_tests.bounds import Step, terms
+from conformance_tests.bounds import EXACT, Step, terms
 from conformance_tests.inputs import LARGE, array, random
 from conformance_tests.records import Case, Invalid, OpRecord, op
 
@@ -25,4 +25,6 @@ RECORDS = [
         known=[Case("columns", op("reduce_sum", axes=0), [array([[1, 2], [3, 4]])], [4, 6])],
         invalid=[Invalid(lambda f: f.reduce_sum([1], axes=1), ca.ShapeError, "out of range")],
     ),
+    OpRecord("reduce_max", EXACT, lambda dtype: [], known=[]),
+    OpRecord("reduce_mean", terms(_reduced_count), lambda dtype: [], known=[]),
 ]
