@@ -53,3 +53,11 @@ class NotSupportedError(ComputeError):
 
 class ExecutionError(ComputeError, RuntimeError):
     """A backend failed while it compiled or ran a valid program."""
+
+
+class MismatchError(ComputeError):
+    """Under `crosscheck`, a backend's result lies out of bounds of the reference's."""
+
+    inputs: Sequence[object] = ()
+    actual: object = None
+    expected: object = None

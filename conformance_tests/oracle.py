@@ -26,11 +26,20 @@ _FLUSHES = (("operands", "results"), ("operands",), ("results",))
 
 
 class Oracle:
-    """The right answers to `program` on `inputs`. It has no effects."""
+    """The right answers to `program` on `inputs`. It has no effects.
+
+    `random_runs` asks for that many runs that stray at random, which are what finds a near-tie.
+    """
 
     def __init__(
-        self, program: ca.Program, inputs: Sequence[HostArray], *, flushes_subnormals: bool
+        self,
+        program: ca.Program,
+        inputs: Sequence[HostArray],
+        *,
+        flushes_subnormals: bool,
+        random_runs: int = 0,
     ) -> None:
+        self._random_runs = random_runs
         self._program, self._inputs, self._flushes = program, inputs, flushes_subnormals
         bounds = [catalogue.records()[node.op].bound for node in program.walk()]
         self._keeps_bits = all(bound and bound.keeps_bits for bound in bounds)
@@ -77,7 +86,8 @@ class Oracle:
         if flush not in self._runs_by_flush:
             runs = [self._run(0, flush) if flush else self.results]
             runs += [self._run(1, flush), self._run(-1, flush)]
-            runs += [self._run(None, flush, seed) for seed in range(_RANDOM_RUNS * self._several)]
+            count = max(self._random_runs, _RANDOM_RUNS * self._several)
+            runs += [self._run(None, flush, seed) for seed in range(count)]
             self._runs_by_flush[flush] = runs
         return self._runs_by_flush[flush]
 

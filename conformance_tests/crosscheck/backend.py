@@ -1,0 +1,76 @@
+"""The backend that stands in front of the one under test."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+import compute_api as ca
+from compute_api.dtypes import HostArray
+from compute_api.executable import donated_positions
+from compute_api.loading import installed_backends
+from conformance_tests.crosscheck.comparing import compare_whole
+from conformance_tests.crosscheck.stepping import Stepper
+
+
+class CrosscheckBackend(ca.Backend):
+    """Gives the results of the backend `device`, or raises `MismatchError`.
+
+    The options are those of that backend.
+    """
+
+    name = "crosscheck"
+
+    def __init__(self, device: str | ca.Backend = "xla", **options: object) -> None:
+        config = device if isinstance(device, ca.Backend) else {**options, "name": device}
+        self.tested = tested = ca.get_backend(config)
+        self.device = str(tested)
+        self.kernels, self.dtypes = tested.kernels, tested.dtypes
+        self.flushes_subnormals = tested.flushes_subnormals
+
+    @classmethod
+    def devices(cls) -> Sequence[str]:
+        return [name for name in installed_backends() if name != cls.name]
+
+    @property
+    def memory(self) -> object:
+        return self.tested.memory
+
+    def to_device(self, array: HostArray) -> Any:
+        return self.tested.to_device(array)
+
+    def to_host(self, array: Any) -> HostArray:
+        return self.tested.to_host(array)
+
+    def wait(self, array: Any) -> None:
+        self.tested.wait(array)
+
+    def import_dlpack(self, tensor: Any) -> tuple[Any, ca.Shape]:
+        return self.tested.import_dlpack(tensor)
+
+    def export_dlpack(self, array: Any) -> Any:
+        return self.tested.export_dlpack(array)
+
+    def compile(self, program: ca.Program, *, donate: str | Iterable[str] = ()) -> ca.Executable:
+        # The ops are judged as they were written, so the program is not decomposed here.
+        names = donate if isinstance(donate, str) or not isinstance(donate, Iterable) else [*donate]
+        whole = self.tested.compile(program, donate=names)
+        donated = donated_positions(program, names)
+        stepped = Stepper(self.tested).compile(program)
+
+        def run(*arrays: Any) -> list[Any]:
+            buffers = [
+                ca.Buffer(self.tested, array, var.shape)
+                for array, var in zip(arrays, program.parameters, strict=True)
+            ]
+            inputs = [np.array(x, copy=i in donated or None) for i, x in enumerate(buffers)]
+            alone = [np.asarray(x) for x in stepped(*inputs)]
+            results = whole(*buffers)  # The one run that has effects.
+            together = [np.array(x) for x in results]
+            if error := compare_whole(self.tested, program, inputs, together, alone):
+                # The steps took loops and branches apart, so one of those may still be at fault.
+                Stepper(self.tested, whole_regions=True).compile(program)(*inputs)
+                raise error
+            return [x.native for x in results]
+
+        return ca.Executable(self, program, run, donated)
