@@ -39,7 +39,7 @@ class Interpreter:
 
     def __init__(self, program: Program, backend: Backend, donated: Collection[int] = ()) -> None:
         self.program = program
-        self._backend = backend
+        self.backend = backend
         self._steps: list[_Step] = []
         writable = {program.parameters[index] for index in donated}
         for node, dead in zip(program.nodes, _deaths(program), strict=True):
@@ -73,12 +73,12 @@ class Interpreter:
             kernel = step.in_place
         try:
             operands = [live[var] for var in node.operands]
-            return self._backend.run_kernel(node, kernel, operands, attributes)
+            return self.backend.run_kernel(node, kernel, operands, attributes)
         except Exception as cause:
             if isinstance(cause, ComputeError) and cause.location:
                 raise
             error = ExecutionError(
-                f"the {self._backend.name!r} backend failed: {type(cause).__name__}: {cause}"
+                f"the {self.backend.name!r} backend failed: {type(cause).__name__}: {cause}"
             )
             error.op, error.location = node.op, node.location
             error.operands = [(f"operand {i}", var.shape) for i, var in enumerate(node.operands)]
@@ -86,7 +86,7 @@ class Interpreter:
 
     def _is_sole_user(self, node: Node, live: dict[Var, Any]) -> bool:
         """Whether no other array is a view of the node's first operand."""
-        target, overlap = node.operands[0], self._backend.may_overlap
+        target, overlap = node.operands[0], self.backend.may_overlap
         return node.inputs.count(target) == 1 and not any(
             var is not target and overlap(live[target], array) for var, array in live.items()
         )
