@@ -5,6 +5,7 @@ from compute_api.ops.attention import AttentionOps
 from compute_api.ops.batch_norms import BatchNormOps
 from compute_api.ops.binary import BinaryOps
 from compute_api.ops.bits import BitOps
+from compute_api.ops.broadcasting import BroadcastOps
 from compute_api.ops.compare import CompareOps
 from compute_api.ops.complexes import ComplexOps
 from compute_api.ops.control import ControlOps
@@ -13,6 +14,7 @@ from compute_api.ops.convolution import ConvolutionOps
 from compute_api.ops.fourier import FourierOps
 from compute_api.ops.gamma import GammaOps
 from compute_api.ops.indexing import IndexingOps
+from compute_api.ops.joining import JoiningOps
 from compute_api.ops.linear import LinearOps
 from compute_api.ops.norms import NormOps
 from compute_api.ops.ordering import OrderingOps
@@ -24,10 +26,12 @@ from compute_api.ops.rounding import RoundingOps
 from compute_api.ops.scans import ScanOps
 from compute_api.ops.scattering import ScatterOps
 from compute_api.ops.shaping import ShapingOps
+from compute_api.ops.sizes import SizeOps
 from compute_api.ops.slicing import SlicingOps
 from compute_api.ops.solvers import SolverOps
 from compute_api.ops.sources import SourceOps
 from compute_api.ops.special import SpecialOps
+from compute_api.ops.triangles import TriangleOps
 from compute_api.ops.trigonometry import TrigonometryOps
 from compute_api.ops.unary import UnaryOps
 from compute_api.ops.windows import WindowOps
@@ -40,6 +44,7 @@ class Function(
     BatchNormOps,
     BinaryOps,
     BitOps,
+    BroadcastOps,
     CompareOps,
     ComplexOps,
     ControlOps,
@@ -48,6 +53,7 @@ class Function(
     FourierOps,
     GammaOps,
     IndexingOps,
+    JoiningOps,
     LinearOps,
     NormOps,
     OrderingOps,
@@ -59,10 +65,12 @@ class Function(
     ScanOps,
     ScatterOps,
     ShapingOps,
+    SizeOps,
     SlicingOps,
     SolverOps,
     SourceOps,
     SpecialOps,
+    TriangleOps,
     TrigonometryOps,
     UnaryOps,
     WindowOps,

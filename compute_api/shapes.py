@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import dropwhile, groupby
 from typing import TypeAlias, overload
 
 from compute_api.checks import as_ints
@@ -130,3 +131,21 @@ def broadcast_dims(shapes: Sequence[Dims]) -> Dims:
                     f"{result[axis]} and {size}; expected equal sizes, or 1"
                 )
     return tuple(result)
+
+
+def minimum_broadcast_shapes(*shapes: Iterable[int]) -> tuple[Dims, ...]:
+    """A reshape of each of `shapes`, of the lowest rank that still broadcasts in the same way.
+
+    Neighbouring axes merge when the same shapes are repeated along them, and leading 1s go. An
+    elementwise op on the reshaped arrays gives a reshape of its result on the original ones.
+
+    >>> minimum_broadcast_shapes((1, 2, 3, 1, 2, 1), (1, 1, 1, 2, 3))
+    ((6, 2, 1), (2, 3))
+    """
+    given = [as_ints("a shape", shape, least=0) for shape in shapes]
+    rank = len(broadcast_dims(given))
+    padded = [(1,) * (rank - len(dims)) + dims for dims in given]
+    axes = [sizes for sizes in zip(*padded, strict=True) if set(sizes) != {1}]
+    runs = [list(run) for _, run in groupby(axes, lambda sizes: [size == 1 for size in sizes])]
+    merged = [[math.prod(sizes[i] for sizes in run) for run in runs] for i in range(len(given))]
+    return tuple(tuple(dropwhile(lambda size: size == 1, dims)) for dims in merged)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from compute_api import dtypes
 from compute_api.checks import as_bool
-from compute_api.dtypes import ALL, BOOL, COMPLEX
+from compute_api.dtypes import ALL, BOOL, COMPLEX, REAL
 from compute_api.errors import DTypeError
 from compute_api.ops.family import OpFamily
 from compute_api.registry import composite, default_body, primitive
@@ -131,6 +131,18 @@ class CompareOps(OpFamily):
         values = self._broadcast(condition, *self._matching(on_true, on_false))
         return self._emit("where", values[1].shape, *values)
 
+    @composite(REAL | BOOL)
+    def clamp(self, x: Operand, low: Operand, high: Operand) -> Value:
+        """`minimum(maximum(x, low), high)`. All three broadcast.
+
+        So a NaN in any of them wins, and `high` wins over a `low` that is greater.
+
+        >>> ca.evaluate(f.clamp([-5.0, 0.5, 5.0, np.nan], 0, 1))
+        array([0. , 0.5, 1. , nan], dtype=float32)
+        """
+        values = self._broadcast(*self._matching(x, low, high))
+        return self._emit("clamp", values[0].shape, *values)
+
     def _compare(
         self,
         op: str,
@@ -173,3 +185,8 @@ def _greater(f: Function, x: Value, y: Value) -> Value:
 @default_body("greater_equal")
 def _greater_equal(f: Function, x: Value, y: Value) -> Value:
     return f.less_equal(y, x)
+
+
+@default_body("clamp")
+def _clamp(f: Function, x: Value, low: Value, high: Value) -> Value:
+    return f.minimum(f.maximum(x, low), high)

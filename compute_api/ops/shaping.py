@@ -6,20 +6,20 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from compute_api.checks import as_ints, as_tuple, canonical_axes, canonical_axis
+from compute_api.checks import as_ints, canonical_axes
 from compute_api.dtypes import ALL
-from compute_api.errors import ArgumentError, ShapeError
+from compute_api.errors import ShapeError
 from compute_api.ops.family import OpFamily
 from compute_api.registry import composite, default_body, primitive, sugar
 from compute_api.shapes import Dims, Shape
-from compute_api.value import Operand, Value, spread
+from compute_api.value import Operand, Value
 
 if TYPE_CHECKING:
     from compute_api.function import Function
 
 
 class ShapingOps(OpFamily):
-    """Reshapes, transposes, broadcasts and joins."""
+    """Reshapes, transposes and reversals."""
 
     @primitive(ALL, core=True)
     def reshape(self, x: Operand, *, dims: int | Sequence[int]) -> Value:
@@ -39,6 +39,22 @@ class ShapingOps(OpFamily):
         elif known != size:
             raise ShapeError(f"dims {dims} holds {known} elements; expected {size}")
         return x if dims == x.dims else self._emit("reshape", x.shape.with_dims(dims), x, dims=dims)
+
+    @sugar(ALL)
+    def collapse(self, x: Operand, *, axes: int | Sequence[int] | None = None) -> Value:
+        """Merges `axes`, one or more neighbours in increasing order, into one. By default, all.
+
+        >>> f.collapse(np.zeros((2, 3, 4)), axes=(1, 2)).dims
+        (2, 12)
+        """
+        x = self.as_value(x)
+        if axes is None:
+            return self.reshape(x, dims=x.shape.size)
+        axes = canonical_axes(axes, x.rank)
+        if not axes or axes != tuple(range(axes[0], axes[-1] + 1)):
+            raise ShapeError(f"axes is {axes}; expected one or more neighbours in increasing order")
+        merged = math.prod(x.dims[axis] for axis in axes)
+        return self.reshape(x, dims=(*x.dims[: axes[0]], merged, *x.dims[axes[-1] + 1 :]))
 
     @sugar(ALL, sample=lambda f, x: f.squeeze(f.reshape(x, dims=(4, 1))))
     def squeeze(self, x: Operand, *, axes: int | Sequence[int] | None = None) -> Value:
@@ -95,91 +111,6 @@ class ShapingOps(OpFamily):
         order[first], order[second] = second, first
         return self.transpose(x, axes=order)
 
-    @primitive(ALL, core=True)
-    def broadcast_in_dim(self, x: Operand, *, dims: Sequence[int], axes: Sequence[int]) -> Value:
-        """Repeats `x` to fill `dims`. Axis `i` of `x` becomes axis `axes[i]` of the result.
-
-        Each axis of `x` must have size 1 or the size of its place. A kernel only ever sees `axes`
-        in increasing order.
-
-        >>> ca.evaluate(f.broadcast_in_dim([1, 2], dims=(2, 3), axes=(0,))).tolist()
-        [[1, 1, 1], [2, 2, 2]]
-        """
-        x, dims = self.as_value(x), as_ints("dims", dims, least=0)
-        axes = canonical_axes(as_ints("axes", axes, length=x.rank), len(dims))
-        for size, axis in zip(x.dims, axes, strict=True):
-            if size not in (1, dims[axis]):
-                raise ShapeError(
-                    f"cannot broadcast size {size} to axis {axis} of {dims}; "
-                    f"expected size 1 or {dims[axis]}"
-                )
-        x = self.transpose(x, axes=sorted(range(x.rank), key=axes.__getitem__))
-        return self._expand(x, dims, tuple(sorted(axes)))
-
-    @sugar(ALL, sample=lambda f, x: f.broadcast_to(x, dims=(2, 2, 2)))
-    def broadcast_to(self, x: Operand, *, dims: Sequence[int]) -> Value:
-        """Repeats `x` to fill `dims`, by NumPy's rule: the last axes are lined up.
-
-        >>> ca.evaluate(f.broadcast_to([1, 2], dims=(2, 2))).tolist()
-        [[1, 2], [1, 2]]
-        """
-        x, dims = self.as_value(x), as_ints("dims", dims, least=0)
-        if len(dims) < x.rank:
-            raise ShapeError(f"dims {dims} has rank {len(dims)}; expected at least {x.rank}")
-        return self.broadcast_in_dim(x, dims=dims, axes=range(len(dims) - x.rank, len(dims)))
-
-    @primitive(ALL, core=True)
-    def concatenate(self, *values: Operand, axis: int = 0) -> Value:
-        """Joins values along `axis`. They must agree in dtype and on every other axis.
-
-        The values may also come as one list.
-
-        >>> ca.evaluate(f.concatenate([1, 2], [3]))
-        array([1, 2, 3], dtype=int32)
-        """
-        if not (values := spread(values)):
-            raise ArgumentError("got no values; expected at least one")
-        first, *rest = parts = self._matching(*values)
-        axis = canonical_axis(axis, first.rank)
-        others = first.shape.without_axes([axis])
-        for part in rest:
-            if part.rank != first.rank or part.shape.without_axes([axis]) != others:
-                raise ShapeError(
-                    f"cannot join {first.shape} and {part.shape}; "
-                    f"expected equal sizes on every axis but {axis}"
-                )
-        dims = (*first.dims[:axis], sum(part.dims[axis] for part in parts), *first.dims[axis + 1 :])
-        return self._emit("concatenate", first.shape.with_dims(dims), *parts, axis=axis)
-
-    @primitive(ALL, core=True)
-    def pad(self, x: Operand, fill: Operand, *, padding: Sequence[Sequence[int]]) -> Value:
-        """Surrounds and interleaves `x` with the scalar `fill`.
-
-        `padding` has `(low, high)` or `(low, high, interior)` for the leading axes; later axes get
-        none. `interior` goes between neighbours. A negative `low` or `high` then cuts. A kernel
-        sees a triple for every axis, and never a negative number.
-
-        >>> ca.evaluate(f.pad([1, 2, 3], 0, padding=[(1, -1, 1)]))
-        array([0, 1, 0, 2, 0], dtype=int32)
-        """
-        x, fill = self._matching(x, fill)
-        fill = self._scalar("fill", fill, x.dtype)
-        triples = _padding_triples(padding, x.rank)
-        dims = []
-        for axis, (size, (low, high, interior)) in enumerate(zip(x.dims, triples, strict=True)):
-            dims.append(low + high + size + interior * max(size - 1, 0))
-            if dims[-1] < 0:
-                raise ShapeError(
-                    f"padding {triples[axis]} leaves axis {axis} with size {dims[-1]}; "
-                    "expected at least 0"
-                )
-        shape = x.shape.with_dims(dims)
-        cuts = [_cut(size, *triple) for size, triple in zip(x.dims, triples, strict=True)]
-        if any(start >= stop for start, stop, _ in cuts):
-            return self._expand(fill, shape.dims)
-        x = self._function.slice(x, starts=[c[0] for c in cuts], stops=[c[1] for c in cuts])
-        return self._emit("pad", shape, x, fill, padding=tuple(cut[2] for cut in cuts))
-
     @composite(ALL)
     def reverse(self, x: Operand, *, axes: int | Sequence[int] | None = None) -> Value:
         """Reverses the order of the elements along `axes`, by default along all.
@@ -190,26 +121,6 @@ class ShapingOps(OpFamily):
         x = self.as_value(x)
         axes = tuple(range(x.rank) if axes is None else sorted(canonical_axes(axes, x.rank)))
         return self._emit("reverse", x.shape, x, axes=axes) if axes else x
-
-
-def _padding_triples(padding: Sequence[Sequence[int]], rank: int) -> list[Dims]:
-    entries = [as_ints("an entry of padding", entry) for entry in as_tuple("padding", padding)]
-    if len(entries) > rank:
-        raise ShapeError(f"padding has {len(entries)} entries; expected at most {rank}")
-    for entry in entries:
-        if len(entry) not in (2, 3) or min(entry[2:], default=0) < 0:
-            raise ShapeError(
-                f"padding holds {entry}; expected (low, high) or (low, high, interior >= 0)"
-            )
-    return [(*entry, 0)[:3] for entry in entries] + [(0, 0, 0)] * (rank - len(entries))
-
-
-def _cut(size: int, low: int, high: int, interior: int) -> tuple[int, int, Dims]:
-    """The range of elements that negative padding leaves, and the padding that they then need."""
-    step = interior + 1
-    front, back = max(0, -(low // step)), max(0, -(high // step))
-    interior = interior if size - front - back > 1 else 0
-    return front, size - back, (low + front * step, high + back * step, interior)
 
 
 @default_body("reverse")

@@ -11,4 +11,10 @@ RECORDS = [
     OpRecord("shift_left", EXACT, lambda dtype: [], known=[]),
     OpRecord("shift_right_logical", EXACT, lambda dtype: [], known=[]),
     OpRecord("shift_right_arithmetic", EXACT, lambda dtype: [], known=[]),
+    OpRecord("logical_and", None, lambda dtype: [], known=[]),
+    OpRecord("logical_or", None, lambda dtype: [], known=[]),
+    OpRecord("logical_xor", None, lambda dtype: [], known=[]),
+    OpRecord("logical_not", None, lambda dtype: [], known=[]),
+    OpRecord("clz", EXACT, lambda dtype: [], known=[]),
+    OpRecord("popcount", EXACT, lambda dtype: [], known=[]),
 ]

@@ -11,4 +11,5 @@ RECORDS = [
     OpRecord("greater", EXACT, lambda dtype: [], known=[]),
     OpRecord("greater_equal", EXACT, lambda dtype: [], known=[]),
     OpRecord("where", BITS, lambda dtype: [], known=[]),
+    OpRecord("clamp", EXACT, lambda dtype: [], known=[]),
 ]

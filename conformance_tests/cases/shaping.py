@@ -9,9 +9,6 @@ RECORDS = [
     OpRecord("expand_dims", None, lambda dtype: [], known=[]),
     OpRecord("transpose", BITS, lambda dtype: [], known=[]),
     OpRecord("swap_axes", None, lambda dtype: [], known=[]),
-    OpRecord("broadcast_in_dim", BITS, lambda dtype: [], known=[]),
-    OpRecord("broadcast_to", None, lambda dtype: [], known=[]),
-    OpRecord("concatenate", BITS, lambda dtype: [], known=[]),
-    OpRecord("pad", BITS, lambda dtype: [], known=[]),
     OpRecord("reverse", BITS, lambda dtype: [], known=[]),
+    OpRecord("collapse", None, lambda dtype: [], known=[]),
 ]

@@ -28,11 +28,24 @@ def shift_right_arithmetic(x: HostArray, y: HostArray) -> HostArray:
     return _shift(x, y, np.right_shift, dtypes.signed_like(x.dtype))
 
 
+def clz(x: HostArray) -> HostArray:
+    width, bits = dtypes.bit_width(x.dtype), x.view(dtypes.unsigned_like(x.dtype))
+    powers = np.array([1 << place for place in range(width)], bits.dtype)
+    return np.asarray(width - np.searchsorted(powers, bits, side="right"), x.dtype)
+
+
+def popcount(x: HostArray) -> HostArray:
+    # NumPy counts the bits of a signed integer's magnitude.
+    return np.asarray(np.bitwise_count(x.view(dtypes.unsigned_like(x.dtype))), x.dtype)
+
+
 KERNELS = {
     "bitwise_and": np.bitwise_and,
     "bitwise_not": np.invert,
     "bitwise_or": np.bitwise_or,
     "bitwise_xor": np.bitwise_xor,
+    "clz": clz,
+    "popcount": popcount,
     "shift_left": shift_left,
     "shift_right_arithmetic": shift_right_arithmetic,
     "shift_right_logical": shift_right_logical,

@@ -1,5 +1,6 @@
 """Conversions of values and of bits."""
 
+import ml_dtypes
 import numpy as np
 
 from compute_api import dtypes
@@ -39,4 +40,19 @@ def bitcast(x: HostArray, *, dtype: DType) -> HostArray:
     return octets.view(dtype).reshape(dims)
 
 
-KERNELS = {"bitcast": bitcast, "convert": convert}
+def reduce_precision(x: HostArray, *, exponent_bits: int, mantissa_bits: int) -> HostArray:
+    own, exact = ml_dtypes.finfo(x.dtype), wide(x)
+    exponent = np.maximum(np.frexp(exact)[1] - 1, own.minexp)
+    units = np.ldexp(exact, mantissa_bits - exponent)
+    whole = np.rint(units)
+    if mantissa_bits == 0:  # The last bit is then the exponent's, which is stored with an odd bias.
+        whole = np.where((np.abs(units) == 1.5) & (exponent % 2 == 1), np.trunc(units), whole)
+    rounded = np.ldexp(whole, exponent - mantissa_bits)
+    if exponent_bits < own.nexp:
+        top, size = 2 ** (exponent_bits - 1), np.abs(rounded)
+        size = np.select([size >= 2.0**top, size < 2.0 ** (2 - top)], [np.inf, 0], size)
+        rounded = np.copysign(size, exact)
+    return np.where(np.isnan(exact), x, narrow(rounded, x.dtype))
+
+
+KERNELS = {"bitcast": bitcast, "convert": convert, "reduce_precision": reduce_precision}

@@ -16,4 +16,4 @@ def bitcast(x: Array, *, dtype: DType) -> Array:
     return lax.bitcast_convert_type(x, dtype)
 
 
-KERNELS = {"bitcast": bitcast, "convert": convert}
+KERNELS = {"bitcast": bitcast, "convert": convert, "reduce_precision": lax.reduce_precision}
