@@ -25,9 +25,10 @@ from compute_api.jitting import evaluate, jit
 from compute_api.kernels import Kernel
 from compute_api.location import Location, source_location
 from compute_api.program import Node, Program, Region
+from compute_api.promotion import promote_types
 from compute_api.registry import OPS, Tier
 from compute_api.selection import get_backend, use_backend
-from compute_api.shapes import Shape, broadcast_shapes
+from compute_api.shapes import Shape, broadcast_shapes, minimum_broadcast_shapes
 from compute_api.value import Operand, Value
 
 __all__ = [
@@ -68,6 +69,8 @@ __all__ = [
     "highest",
     "jit",
     "lowest",
+    "minimum_broadcast_shapes",
+    "promote_types",
     "source_location",
     "use_backend",
 ]
