@@ -1,0 +1,39 @@
+"""Moves narrow floats as integers, so that every bit arrives.
+
+XLA's CPU compiler runs many ops that only move `bfloat16` or 8-bit floats in a wider float, and the
+way back replaces each NaN with a standard one. Which ops it does that to changes with each release.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+from jax import Array, lax
+
+from compute_api import dtypes
+from compute_api.dtypes import DType
+
+# jax 0.12.2 moves `bfloat16` as it is, and a bitcast would only keep an update from being in place.
+WIDENED_BY_XLA = dtypes.FLOAT8 | ({dtypes.bfloat16} if jax.__version_info__ < (0, 12, 2) else set())
+
+
+def to_bits(x: Array) -> Array:
+    """`x` as unsigned integers if XLA would widen it, or else as it is."""
+    if x.dtype not in WIDENED_BY_XLA:
+        return x
+    return lax.bitcast_convert_type(x, dtypes.unsigned_like(x.dtype))
+
+
+def from_bits(x: Array, dtype: DType) -> Array:
+    """The inverse of `to_bits`, for an array that had `dtype`."""
+    return x if x.dtype == dtype else lax.bitcast_convert_type(x, dtype)
+
+
+def move_bits(plain: Callable[..., Array], *operands: Array, **attributes: Any) -> Array:
+    """The guard of an op whose one result is made of elements of its float operands."""
+    dtype = next((x.dtype for x in operands if x.dtype in WIDENED_BY_XLA), None)
+    result = plain(*map(to_bits, operands), **attributes)
+    return result if dtype is None else from_bits(result, dtype)
+
+
+CPU_GUARDS = dict.fromkeys(["concatenate", "pad", "reverse", "where"], move_bits)
