@@ -1,0 +1,1 @@
+"""The networks of the examples, written against `Function`."""
