@@ -13,7 +13,7 @@ def mul(x: HostArray, y: HostArray) -> HostArray:
 
 def div(x: HostArray, y: HostArray) -> HostArray:
     if x.dtype not in dtypes.INTEGER:
-        return widened(np.divide)(x, y)
+        return widened(_complex_div if x.dtype in dtypes.COMPLEX else np.divide)(x, y)
     return np.where(y == 0, ~np.zeros_like(x), (x - np.fmod(x, y)) // y)
 
 
@@ -25,7 +25,7 @@ def rem(x: HostArray, y: HostArray) -> HostArray:
 
 def power(x: HostArray, y: HostArray) -> HostArray:
     if x.dtype not in dtypes.INTEGER:
-        return widened(np.power)(x, y)
+        return widened(_complex_power if x.dtype in dtypes.COMPLEX else np.power)(x, y)
     # Under a negative power only 1 and -1 survive, and only the power's parity matters.
     return np.where((y < 0) & (np.abs(x) != 1), 0, np.power(x, np.where(y < 0, y & 1, y)))
 
@@ -40,12 +40,49 @@ def minimum(x: HostArray, y: HostArray) -> HostArray:
     return -maximum(-x, -y) if x.dtype in dtypes.FLOAT else np.minimum(x, y)
 
 
+def next_after(x: HostArray, y: HostArray) -> HostArray:
+    stepped = np.where(x == y, y, np.nextafter(x, y))  # For float16, NumPy gives `x` on a tie.
+    return np.where(np.isnan(x), x, np.where(np.isnan(y), y, stepped))
+
+
+def lerp(start: HostArray, end: HostArray, weight: HostArray) -> HostArray:
+    from_start = weight.real < 0.5
+    offset, span = np.where(from_start, weight, weight - 1), end - start
+    step = np.where(np.isfinite(span), offset * span, offset * end - offset * start)
+    return np.asarray(np.where(from_start, start, end) + step)
+
+
+def _complex_div(x: HostArray, y: HostArray) -> HostArray:
+    # NumPy's quotient overflows and underflows on the way, so it gets operands near 1.
+    x_exponent, y_exponent = (np.frexp(np.fmax(abs(z.real), abs(z.imag)))[1] for z in (x, y))
+    quotient = _ldexp(x, -x_exponent) / _ldexp(y, -y_exponent)
+    return np.where(np.isfinite(x) & np.isinf(y), 0, _ldexp(quotient, x_exponent - y_exponent))
+
+
+def _ldexp(z: HostArray, exponent: HostArray) -> HostArray:
+    result = np.empty_like(z)
+    result.real, result.imag = np.ldexp(z.real, exponent), np.ldexp(z.imag, exponent)
+    return result
+
+
+def _complex_power(x: HostArray, y: HostArray) -> HostArray:
+    log = np.log(x)
+    size = np.exp(y.real * log.real - y.imag * log.imag)
+    polar = np.where(size == 0, 0, size * np.exp(1j * (y.real * log.imag + y.imag * log.real)))
+    # NumPy multiplies small whole powers out, which is more exact but can overflow on the way.
+    moderate = (size > 1e-300) & (size < 1e300)
+    return np.where((y == 0) | (x == 1), 1, np.where(moderate, np.power(x, y), polar))
+
+
 KERNELS = {
     "add": np.add,
+    "atan2": widened(np.arctan2),
     "div": div,
+    "lerp": widened(lerp),
     "maximum": maximum,
     "minimum": minimum,
     "mul": mul,
+    "next_after": next_after,
     "pow": power,
     "rem": rem,
     "sub": np.subtract,

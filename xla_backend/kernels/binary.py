@@ -18,6 +18,7 @@ def power(x: Array, y: Array) -> Array:
 
 KERNELS = {
     "add": lax.add,
+    "atan2": lax.atan2,
     "div": lax.div,
     "maximum": lax.max,
     "minimum": lax.min,
