@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from compute_api import dtypes
 from compute_api.checks import as_choice, as_tuple, canonical_axes
 from compute_api.dtypes import COMPLEX, FLOAT, INTEGER, NUMBER, DType, DTypeLike, as_dtype
-from compute_api.errors import DTypeError, ShapeError
+from compute_api.errors import ArgumentError, DTypeError, ShapeError
+from compute_api.ops.equations import contract, read_equation
 from compute_api.ops.family import OpFamily
 from compute_api.registry import primitive, sugar
 from compute_api.shapes import Dims, broadcast_dims
@@ -94,6 +95,55 @@ class LinearOps(OpFamily):
             precision=precision,
             result_dtype=result_dtype,
         )
+
+    @sugar(NUMBER)
+    def dot(
+        self,
+        x: Operand,
+        y: Operand,
+        *,
+        precision: str = "highest",
+        result_dtype: DTypeLike | None = None,
+    ) -> Value:
+        """`matmul` for vectors and matrices alone: sums over the last axis of `x` and first of `y`.
+
+        >>> ca.evaluate(f.dot([1, 2], [3, 4]))
+        array(11, dtype=int32)
+        """
+        x, y = self._matching(x, y)
+        if not {x.rank, y.rank} <= {1, 2}:
+            raise ShapeError(
+                f"got ranks {x.rank} and {y.rank}; expected vectors or matrices "
+                "(for batches, use f.matmul or f.dot_general)"
+            )
+        return self.matmul(x, y, precision=precision, result_dtype=result_dtype)
+
+    @sugar(NUMBER, sample=lambda f, x: f.einsum("ii,jk,jl->l", x, x, x))
+    def einsum(
+        self,
+        equation: str,
+        *operands: Operand,
+        precision: str = "highest",
+        result_dtype: DTypeLike | None = None,
+    ) -> Value:
+        """Multiplies the operands, and sums over each letter that the output leaves out.
+
+        The rules are NumPy's. A letter that repeats in one operand takes a diagonal, `...` stands
+        for any further axes, and an axis of size 1 broadcasts. Without `->`, the output is `...`
+        and then the letters that occur once, sorted. Operands are contracted in pairs, in a cheap
+        order, and 16-bit floats are rounded only at the end. `precision` and `result_dtype` are as
+        in `dot_general`.
+
+        >>> ca.evaluate(f.einsum("ij,j->i", [[1, 2], [3, 4]], [1, 10]))
+        array([21, 43], dtype=int32)
+        """
+        if not operands:
+            raise ArgumentError("got no operands; expected an equation and at least one")
+        values = self._matching(*operands)
+        dtype = product_dtype(self._typed("operand 0", values[0], NUMBER).dtype, result_dtype)
+        precision = as_choice("precision", precision, PRECISIONS)
+        checked = read_equation(equation, [x.dims for x in values])
+        return contract(self._function, checked, values, precision, dtype)
 
 
 def product_dtype(operands: DType, requested: DTypeLike | None) -> DType:

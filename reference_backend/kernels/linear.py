@@ -19,10 +19,14 @@ def dot_general(
 ) -> HostArray:
     left, left_dims = _as_matrices(x, batch_axes[0], contracting_axes[0])
     right, right_dims = _as_matrices(y, batch_axes[1], contracting_axes[1])
-    if x.dtype in dtypes.INTEGER:
-        left, right = left.astype(result_dtype), right.astype(result_dtype)
     dims = (*[x.shape[axis] for axis in batch_axes[0]], *left_dims, *right_dims)
-    return narrow(wide(left) @ wide(right).mT, result_dtype).reshape(dims)
+    total = as_factor(left, result_dtype) @ as_factor(right, result_dtype).mT
+    return narrow(total, result_dtype).reshape(dims)
+
+
+def as_factor(x: HostArray, result_dtype: DType) -> HostArray:
+    """`x` in the dtype that its products are summed in. Integers wrap in that of the result."""
+    return x.astype(result_dtype, copy=False) if x.dtype in dtypes.INTEGER else wide(x)
 
 
 def _as_matrices(x: HostArray, batch: Dims, contracting: Dims) -> tuple[HostArray, Dims]:
