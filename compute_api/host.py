@@ -65,7 +65,9 @@ def read_only(array: HostArray) -> HostArray:
 
 
 def round_to(array: HostArray, dtype: DType) -> HostArray:
-    """Floats rounded once, to nearest even, into the inexact `dtype`."""
+    """Numbers rounded once, to nearest even, into the inexact `dtype`."""
+    if array.dtype.kind in "iu":
+        array = _as_float64(_shortened(array, dtype))
     with np.errstate(all="ignore"):
         if dtype.itemsize >= 4 or array.dtype.itemsize <= 4:
             return array.astype(dtype, copy=False)
@@ -118,6 +120,16 @@ def _as_float64(array: HostArray) -> HostArray:
         raise DTypeError("an integer this large does not fit any dtype") from None
 
 
+def _shortened(array: HostArray, dtype: DType) -> HostArray:
+    """Integers rounded to odd at 53 bits, so that a stop in `float64` cannot make or break a tie."""
+    if array.dtype.kind not in "iuO" or dtypes.real_part(dtype) == dtypes.float64:
+        return array
+    whole = array.reshape(-1)
+    excess = np.maximum(np.frexp(_as_float64(whole))[1] - 53, 0).astype(whole.dtype)
+    kept = whole >> excess
+    return np.reshape((kept | (kept << excess != whole)) << excess, array.shape)
+
+
 def _kind(array: HostArray) -> str:
     if array.dtype.kind == "O" or array.dtype in dtypes.INT4:
         return "i"
@@ -129,7 +141,7 @@ def _fit(array: HostArray, dtype: DType) -> HostArray:
     if array.dtype.kind == "c" and dtype not in dtypes.COMPLEX:
         array, fits = array.real, array.imag == 0
     if _kind(array) == "f" or (dtype in dtypes.INEXACT | dtypes.FLOAT8 and array.dtype.kind != "c"):
-        array = _as_float64(array)
+        array = _as_float64(_shortened(array, dtype))
     elif array.dtype in dtypes.INT4 | dtypes.BOOL:
         array = array.astype(np.int8)
 
