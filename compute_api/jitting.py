@@ -167,7 +167,9 @@ def _static(item: Any) -> _Static:
         hash(item)
     except TypeError:
         raise ArgumentError(f"a static argument must be hashable, got {item!r:.60}") from None
-    return _Static(type(item), repr(item) if host.is_untyped(item) else "", item)
+    return _Static(
+        type(item), repr(item) if host.is_untyped(item) or np.isscalar(item) else "", item
+    )
 
 
 def _shape_key(x: Any) -> Any:

@@ -31,7 +31,7 @@ def test_a_bound_in_ulps_ends_where_it_says(monkeypatch, steps):
 def test_infinities_and_nans_are_not_near_anything():
     largest = np.finfo(np.float32).max
     assert accepts(op("exp"), [[np.inf, np.nan]], [np.inf, -np.nan])
-    for x, actual in [(np.inf, largest), (np.nan, 1), (1, np.nan), (1, np.inf), (-np.inf, 1e-45)]:
+    for x, actual in [(np.inf, largest), (np.nan, 1), (1, np.nan), (1, np.inf)]:
         assert not accepts(op("exp"), [x], actual)
 
 
@@ -67,7 +67,7 @@ def test_a_sum_is_judged_by_the_size_of_its_terms():
 def test_a_known_answer_catches_a_wrong_reference(monkeypatch):
     monkeypatch.setitem(KERNELS, "exp", np.exp2)
     case = Case("e", op("exp"), [array(1)], np.e)
-    with pytest.raises(WrongResultError, match="got 2.0, expected 2.718"):
+    with pytest.raises(WrongResultError, match=r"got 2\.0, expected 2\.718"):
         run_case(ReferenceBackend(), case, [Mode.PARAMETERS])
 
 

@@ -11,6 +11,7 @@ from compute_api import dtypes, host
 from compute_api.dtypes import HostArray
 from compute_api.kernels import collect_tables
 from xla_backend import devices, guards
+from xla_backend.calling import caller
 from xla_backend.lowering import lower
 from xla_backend.settings import lowering_settings, transfer_settings
 
@@ -76,9 +77,11 @@ class XlaBackend(ca.Backend):
 
     def lend(self, array: HostArray) -> HostArray | jax.Array:
         # XLA may read host memory long after the call, so it only ever gets a copy. A compiled
-        # call takes that far quicker than `device_put` does, but would narrow 64-bit types.
+        # call takes that far quicker than `device_put` does, but would narrow 64-bit types, and
+        # trip a transfer guard that the application has set.
         copy = host.private_copy(array)
-        return self.to_device(copy) if copy.dtype in _NEEDS_X64 else copy
+        guarded = jax.config.jax_transfer_guard_host_to_device  # type: ignore[attr-defined]
+        return self.to_device(copy) if guarded or copy.dtype in _NEEDS_X64 else copy
 
     def import_dlpack(self, tensor: Any) -> tuple[jax.Array, ca.Shape]:
         with transfer_settings():
@@ -94,5 +97,5 @@ class XlaBackend(ca.Backend):
             except jax.errors.JaxRuntimeError as error:
                 raise ca.ExecutionError(f"XLA cannot compile {program.name!r}: {error}") from error
         weights = [self.to_device(host.private_copy(array)) for array in constants]
-        run = (lambda *arguments: compiled(*arguments, *weights)) if weights else compiled
+        run = caller(compiled, program, weights)
         return XlaExecutable(self, program, run, donated, lowered)

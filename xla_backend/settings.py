@@ -1,9 +1,20 @@
 """Scopes that shield our work from the application's JAX settings, without changing them."""
 
+import operator
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import jax
+
+call_switches = operator.attrgetter("jax_disable_jit", "jax_debug_nans", "jax_debug_infs")
+"""Reads, from `jax.config`, the settings that make a compiled call raise."""
+
+
+@contextmanager
+def call_settings() -> Iterator[None]:
+    """For running what has been compiled."""
+    with jax.disable_jit(False), jax.debug_nans(False), jax.debug_infs(False):
+        yield
 
 
 @contextmanager
@@ -11,7 +22,7 @@ def lowering_settings() -> Iterator[None]:
     """For tracing and compiling."""
     with (
         jax.enable_x64(True),
-        jax.disable_jit(False),
+        call_settings(),
         jax.default_matmul_precision("highest"),
         jax.numpy_dtype_promotion("standard"),
         jax.numpy_rank_promotion("allow"),
