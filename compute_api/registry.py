@@ -45,7 +45,7 @@ class Op:
     needed if the op takes only operands of that shape and dtype."""
     core: bool = False
     typed_by_result: bool = False
-    """Whether the op's dtype is that of its first result, not of its first operand."""
+    """Whether the op's dtype is that of its last result, not of its first operand."""
     has_effects: bool = False
     default_body: Callable[..., Value | Sequence[Value]] | None = None
 
@@ -53,7 +53,7 @@ class Op:
         """The dtype that a node of this op counts as, if it touches any array."""
         if operands and not self.typed_by_result:
             return operands[0].shape.dtype
-        return shapes[0].dtype if shapes else None
+        return shapes[-1].dtype if shapes else None
 
     def add_sample(self, f: Function, x: Value) -> object:
         """Adds a typical use of the op on `x`, a 2x2 value."""
