@@ -24,6 +24,7 @@ from compute_api.interpreter import BoundRegion
 from compute_api.jitting import evaluate, jit
 from compute_api.kernels import Kernel
 from compute_api.location import Location, source_location
+from compute_api.ops.random import rng_state
 from compute_api.program import Node, Program, Region
 from compute_api.promotion import promote_types
 from compute_api.registry import OPS, Tier
@@ -71,6 +72,7 @@ __all__ = [
     "lowest",
     "minimum_broadcast_shapes",
     "promote_types",
+    "rng_state",
     "source_location",
     "use_backend",
 ]

@@ -14,6 +14,11 @@ def softmax(x: HostArray, *, axis: int) -> HostArray:
     return np.asarray(weights / weights.sum(axis, keepdims=True))
 
 
+def log_softmax(x: HostArray, *, axis: int) -> HostArray:
+    shifted = x - x.max(axis, keepdims=True, initial=-np.inf)
+    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis, keepdims=True)))
+
+
 def gelu(x: HostArray, *, approximate: bool) -> HostArray:
     if approximate:  # (1 + tanh(z)) / 2, in the form that does not cancel.
         share = special.expit(2 * math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x))
@@ -22,4 +27,13 @@ def gelu(x: HostArray, *, approximate: bool) -> HostArray:
     return np.where(x == -np.inf, -0.0, x * share)
 
 
-KERNELS = {"gelu": widened(gelu), "softmax": widened(softmax)}
+def silu(x: HostArray) -> HostArray:
+    return np.where(x == -np.inf, -0.0, x * special.expit(x))
+
+
+KERNELS = {
+    "gelu": widened(gelu),
+    "log_softmax": widened(log_softmax),
+    "silu": widened(silu),
+    "softmax": widened(softmax),
+}

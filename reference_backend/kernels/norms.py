@@ -9,11 +9,18 @@ from reference_backend.precision import widened
 def layer_norm(
     x: HostArray, scale: HostArray, offset: HostArray, *, axis: int, epsilon: float
 ) -> HostArray:
-    x = np.moveaxis(x, axis, -1)
-    centred = x - x.sum(-1, keepdims=True) / x.shape[-1]
-    variance = np.square(centred).sum(-1, keepdims=True) / x.shape[-1]
-    result: HostArray = centred / np.sqrt(variance + epsilon) * scale + offset
-    return np.moveaxis(result, -1, axis)
+    centred = x - x.sum(axis, keepdims=True) / x.shape[axis]
+    return rms_norm(centred, scale, axis=axis, epsilon=epsilon) + along(offset, axis, x.ndim)
 
 
-KERNELS = {"layer_norm": widened(layer_norm)}
+def rms_norm(x: HostArray, scale: HostArray, *, axis: int, epsilon: float) -> HostArray:
+    mean_square = np.square(x).sum(axis, keepdims=True) / x.shape[axis]
+    return np.asarray(x / np.sqrt(mean_square + epsilon) * along(scale, axis, x.ndim))
+
+
+def along(vector: HostArray, axis: int, rank: int) -> HostArray:
+    """`vector`, shaped to broadcast along `axis` of an array of `rank`."""
+    return vector.reshape(vector.shape + (1,) * (rank - 1 - axis))
+
+
+KERNELS = {"layer_norm": widened(layer_norm), "rms_norm": widened(rms_norm)}

@@ -1,4 +1,4 @@
-"""Activation functions."""
+"""Activation functions. `gelu` and `silu` take their default bodies."""
 
 import jax.numpy as jnp
 import numpy as np
@@ -8,9 +8,18 @@ from xla_backend.precision import widened
 
 
 def softmax(x: Array, *, axis: int) -> Array:
-    # A NaN reaches the whole row through the sum, so this maximum needs no guard.
-    weights = lax.exp(x - jnp.max(x, axis, keepdims=True, initial=-np.inf))
+    weights = lax.exp(_below_peak(x, axis))
     return weights / jnp.sum(weights, axis, keepdims=True)
 
 
-KERNELS = {"softmax": widened(softmax)}
+def log_softmax(x: Array, *, axis: int) -> Array:
+    shifted = _below_peak(x, axis)
+    return shifted - lax.log(jnp.sum(lax.exp(shifted), axis, keepdims=True))
+
+
+def _below_peak(x: Array, axis: int) -> Array:
+    # A NaN reaches the whole row through the sum, so this maximum needs no guard.
+    return x - jnp.max(x, axis, keepdims=True, initial=-np.inf)
+
+
+KERNELS = {"log_softmax": widened(log_softmax), "softmax": widened(softmax)}

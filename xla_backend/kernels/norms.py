@@ -1,4 +1,4 @@
-"""Normalisation layers."""
+"""Normalisation layers. The batch norms take their default bodies: XLA's own variance cancels."""
 
 import jax.numpy as jnp
 from jax import Array, lax
@@ -7,10 +7,13 @@ from xla_backend.precision import widened
 
 
 def layer_norm(x: Array, scale: Array, offset: Array, *, axis: int, epsilon: float) -> Array:
-    centred = x - jnp.mean(x, axis, keepdims=True)
-    variance = jnp.mean(centred * centred, axis, keepdims=True)
-    scale, offset = (lax.broadcast_in_dim(row, x.shape, [axis]) for row in (scale, offset))
-    return centred * lax.rsqrt(variance + epsilon) * scale + offset
+    scaled = rms_norm(x - jnp.mean(x, axis, keepdims=True), scale, axis=axis, epsilon=epsilon)
+    return scaled + lax.broadcast_in_dim(offset, x.shape, [axis])
 
 
-KERNELS = {"layer_norm": widened(layer_norm)}
+def rms_norm(x: Array, scale: Array, *, axis: int, epsilon: float) -> Array:
+    mean_square = jnp.mean(x * x, axis, keepdims=True)
+    return x * lax.rsqrt(mean_square + epsilon) * lax.broadcast_in_dim(scale, x.shape, [axis])
+
+
+KERNELS = {"layer_norm": widened(layer_norm), "rms_norm": widened(rms_norm)}
