@@ -13,6 +13,7 @@ from compute_api.ops.conversion import ConversionOps
 from compute_api.ops.convolution import ConvolutionOps
 from compute_api.ops.fourier import FourierOps
 from compute_api.ops.gamma import GammaOps
+from compute_api.ops.hyperbolic import HyperbolicOps
 from compute_api.ops.indexing import IndexingOps
 from compute_api.ops.joining import JoiningOps
 from compute_api.ops.linear import LinearOps
@@ -52,6 +53,7 @@ class Function(
     ConvolutionOps,
     FourierOps,
     GammaOps,
+    HyperbolicOps,
     IndexingOps,
     JoiningOps,
     LinearOps,

@@ -8,7 +8,8 @@ import numpy as np
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import DType
-from conformance_tests.bounds import BITS
+from conformance_tests.bounds import BITS, EXACT
+from conformance_tests.elementary import sign_bit_case
 from conformance_tests.inputs import array, binary_cases, special_pairs, unary_cases
 from conformance_tests.records import Case, Invalid, OpRecord, op
 
@@ -26,6 +27,12 @@ def part_cases(name: str) -> Callable[[DType], Iterator[Case]]:
         yield from unary_cases(name)(dtype)
 
     return cases
+
+
+def conj_cases(dtype: DType) -> Iterator[Case]:
+    yield from part_cases("conj")(dtype)
+    if dtype in dtypes.COMPLEX:
+        yield sign_bit_case("conj", dtype, np.conj)
 
 
 RECORDS = [
@@ -49,8 +56,8 @@ RECORDS = [
     ),
     OpRecord(
         "conj",
-        BITS,
-        part_cases("conj"),
+        EXACT,
+        conj_cases,
         known=[
             Case(
                 "complex",

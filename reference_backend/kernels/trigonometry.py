@@ -1,11 +1,14 @@
-"""Circular and hyperbolic functions."""
+"""Circular functions and their inverses."""
 
 import numpy as np
 
-from reference_backend.precision import widened
+from reference_backend.extended import extended
 
 KERNELS = {
-    "cos": widened(np.cos),
-    "sin": widened(np.sin),
-    "tanh": widened(np.tanh),
+    "acos": extended(np.arccos),
+    "asin": extended(np.arcsin),
+    "atan": extended(np.arctan),
+    "cos": extended(np.cos),
+    "sin": extended(np.sin),
+    "tan": extended(np.tan),
 }

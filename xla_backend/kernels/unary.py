@@ -1,8 +1,13 @@
-"""Signs, rounding, exponentials and roots."""
+"""Signs, exponentials and roots.
+
+Some ops leave complex operands to their default bodies. XLA has no complex `cbrt`; its `sign` is 0
+where the magnitude overflows, its `logistic` cancels near the poles, and its `rsqrt` can land on
+the wrong side of the cut.
+"""
 
 from jax import Array, lax
 
-from compute_api import dtypes
+from compute_api import Kernel, dtypes
 from xla_backend.precision import widened
 
 
@@ -12,13 +17,14 @@ def absolute(x: Array) -> Array:
 
 KERNELS = {
     "abs": absolute,
+    "cbrt": Kernel(lax.cbrt, dtypes=dtypes.FLOAT),
     "exp": lax.exp,
-    "expm1": lax.expm1,
-    "floor": lax.floor,
+    "expm1": widened(lax.expm1),
     "log": lax.log,
-    "log1p": lax.log1p,
-    "logistic": widened(lax.logistic),
+    "log1p": widened(lax.log1p),
+    "logistic": Kernel(widened(lax.logistic), dtypes=dtypes.FLOAT),
     "neg": lax.neg,
-    "rsqrt": lax.rsqrt,
+    "rsqrt": Kernel(lax.rsqrt, dtypes=dtypes.FLOAT),
+    "sign": Kernel(lax.sign, dtypes=dtypes.REAL),
     "sqrt": lax.sqrt,
 }

@@ -1,0 +1,73 @@
+"""Mends exponentials, logarithms and roots. None of this touches real `exp`, `log` or `sqrt`."""
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from compute_api import dtypes
+from xla_backend.guards.elementary import OLD_FORMULAS, Unary, flushed, if_complex
+
+
+def infinite_abs(plain: Unary, z: Array) -> Array:
+    # XLA lets a NaN in one part hide an infinity in the other.
+    return jnp.where(jnp.isinf(z), np.inf, plain(z))
+
+
+def vanishing_exp(plain: Unary, z: Array) -> Array:
+    # A magnitude of 0 needs no angle, but XLA multiplies it by the NaN of `cos(inf)`.
+    return jnp.where(z.real == -np.inf, 0, plain(z))
+
+
+def complex_expm1(plain: Unary, z: Array) -> Array:
+    # XLA's `cos(y) - 1` cancels near each multiple of 2 pi but 0, and its `exp(x)` overflows early.
+    x, y = z.real, z.imag
+    near = lax.complex(plain(x) * lax.cos(y) - 2 * lax.sin(y / 2) ** 2, lax.exp(x) * lax.sin(y))
+    return jnp.where(lax.abs(x) < 1, near, vanishing_exp(lax.exp, z) - 1)
+
+
+def complex_log(plain: Unary, z: Array) -> Array:
+    # XLA's has the fault of its `log1p`, and gives the wrong angle for a subnormal imaginary part.
+    x, y = flushed(z.real), flushed(z.imag)
+    large, small = lax.max(lax.abs(x), lax.abs(y)), lax.min(lax.abs(x), lax.abs(y))
+    ratio = jnp.where(large == small, 1, small / large)  # Both may be 0, or infinite.
+    real = jnp.where(jnp.isinf(z), np.inf, plain(large) + lax.log1p(ratio * ratio) / 2)
+    return lax.complex(real, lax.atan2(y, x))
+
+
+def accurate_log1p(plain: Unary, x: Array) -> Array:
+    if x.dtype in dtypes.COMPLEX:
+        return _complex_log1p(plain, x)
+    if x.dtype == dtypes.float64 and OLD_FORMULAS:
+        # XLA's rational function is up to 130 ULPs off between -0.42 and -0.3.
+        return jnp.where(x < -0.25, lax.log(1 + x), plain(x))
+    return plain(x)
+
+
+def _complex_log1p(plain: Unary, z: Array) -> Array:
+    # XLA squares the distance from -1, which underflows: `log1p(-1 + 1e-30j)` is infinite.
+    x, y = z.real, z.imag
+    log = complex_log(lax.log, lax.complex(1 + x, y))
+    near_zero = accurate_log1p(plain, x * (2 + x) + y * y) / 2
+    return lax.complex(jnp.where(x * x + y * y < 0.25, near_zero, log.real), log.imag)
+
+
+def sqrt_on_cut(plain: Unary, z: Array) -> Array:
+    # XLA picks the side of the cut by `y < 0`, which is false for -0.
+    root = plain(z)
+    return lax.complex(root.real, jnp.copysign(root.imag, z.imag))
+
+
+def cbrt_of_subnormal(plain: Unary, x: Array) -> Array:
+    # Every subnormal `float32` gives 5.6e-16.
+    return plain(flushed(x))
+
+
+GUARDS = {
+    "abs": if_complex(infinite_abs),
+    "exp": if_complex(vanishing_exp),
+    "expm1": if_complex(complex_expm1),
+    "log": if_complex(complex_log),
+    "log1p": accurate_log1p,
+    "sqrt": if_complex(sqrt_on_cut),
+}
+CPU_GUARDS = {"cbrt": cbrt_of_subnormal}
