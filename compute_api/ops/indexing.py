@@ -1,4 +1,4 @@
-"""Ops that read or write at positions given by an array."""
+"""Ops that read at positions given by an array."""
 
 from __future__ import annotations
 
@@ -10,11 +10,12 @@ from compute_api.dtypes import ALL
 from compute_api.errors import ShapeError
 from compute_api.ops.family import OpFamily
 from compute_api.registry import primitive, sugar
+from compute_api.shapes import Dims
 from compute_api.value import Operand, Value
 
 
 class IndexingOps(OpFamily):
-    """Gathers and scatters."""
+    """Gathers."""
 
     @primitive(ALL, core=True)
     def gather(
@@ -36,7 +37,8 @@ class IndexingOps(OpFamily):
         axes start at 0. Starts are clamped so that the slice fits. `collapsed_axes` have slice size
         1 and are dropped. So are `operand_batch_axes`, where the start is the position along the
         matching one of `index_batch_axes`. The axes that remain of the slice go to `offset_axes`
-        of the result, and the leading axes of `indices` fill the others.
+        of the result, and the leading axes of `indices` fill the others. `indices` may have any
+        integer dtype, and `indices_are_sorted` is a hint that cannot change the result.
 
         >>> rows = f.gather([[1, 2], [3, 4]], [[1], [9], [0]], offset_axes=[1], collapsed_axes=[0],
         ...                 indexed_axes=[0], slice_sizes=[1, 2])
@@ -44,34 +46,21 @@ class IndexingOps(OpFamily):
         [[3, 4], [3, 4], [1, 2]]
         """
         x, indices = self.as_value(x), self._typed("indices", indices, dtypes.ANY_INTEGER)
-        if not indices.rank:
-            raise ShapeError("indices is a scalar; expected a last axis that holds the starts")
+        axes = index_axes(
+            x, indices, collapsed_axes, indexed_axes, operand_batch_axes, index_batch_axes
+        )
+        dropped = axes["collapsed_axes"] + axes["operand_batch_axes"]
         sizes = as_ints("slice_sizes", slice_sizes, length=x.rank, least=0)
-        indexed = canonical_axes(indexed_axes, x.rank, "indexed_axes")
-        collapsed = tuple(sorted(canonical_axes(collapsed_axes, x.rank, "collapsed_axes")))
-        batch = canonical_axes(operand_batch_axes, x.rank, "operand_batch_axes")
-        index_batch = canonical_axes(index_batch_axes, indices.rank, "index_batch_axes")
-        if len(indexed) != indices.dims[-1]:
-            raise ShapeError(f"starts have {indices.dims[-1]} entries; expected {len(indexed)}")
-        if set(batch) & {*indexed, *collapsed}:
-            raise ShapeError(f"operand_batch_axes {batch} must be neither indexed nor collapsed")
-        if indices.rank - 1 in index_batch:
-            raise ShapeError("index_batch_axes names the last axis, which holds the starts")
-        batch_sizes = [x.dims[a] for a in batch], [indices.dims[a] for a in index_batch]
-        if batch_sizes[0] != batch_sizes[1]:
-            raise ShapeError("batch axes have sizes {} and {}; expected equal".format(*batch_sizes))
         for axis, size in enumerate(sizes):
-            if axis in collapsed + batch and size != 1:
+            if axis in dropped and size != 1:
                 raise ShapeError(f"the slice has size {size} on dropped axis {axis}; expected 1")
-            if size > x.dims[axis] and axis not in batch:
+            if size > x.dims[axis] and axis not in axes["operand_batch_axes"]:
                 raise ShapeError(
                     f"the slice has size {size} on axis {axis}; expected at most {x.dims[axis]}"
                 )
-        kept = [size for axis, size in enumerate(sizes) if axis not in collapsed + batch]
+        kept = [size for axis, size in enumerate(sizes) if axis not in dropped]
         rank = indices.rank - 1 + len(kept)
-        offsets = canonical_axes(as_ints("offset_axes", offset_axes, length=len(kept)), rank)
-        if list(offsets) != sorted(offsets):
-            raise ShapeError(f"offset_axes is {offsets}; expected increasing axes")
+        offsets = as_offset_axes(offset_axes, len(kept), rank)
         leading, window = iter(indices.dims), iter(kept)
         dims = [next(window if axis in offsets else leading) for axis in range(rank)]
         return self._emit(
@@ -80,12 +69,9 @@ class IndexingOps(OpFamily):
             x,
             indices,
             offset_axes=offsets,
-            collapsed_axes=collapsed,
-            indexed_axes=indexed,
             slice_sizes=sizes,
-            operand_batch_axes=batch,
-            index_batch_axes=index_batch,
             indices_are_sorted=as_bool("indices_are_sorted", indices_are_sorted),
+            **axes,
         )
 
     @sugar(ALL, sample=lambda f, x: f.take(x, [1]))
@@ -115,3 +101,46 @@ class IndexingOps(OpFamily):
             indexed_axes=[axis],
             slice_sizes=[*x.dims[:axis], 1, *x.dims[axis + 1 :]],
         )
+
+
+def index_axes(
+    x: Value,
+    indices: Value,
+    collapsed_axes: Sequence[int],
+    indexed_axes: Sequence[int],
+    operand_batch_axes: Sequence[int],
+    index_batch_axes: Sequence[int],
+) -> dict[str, Dims]:
+    """The attributes that say where each window of a gather or scatter lies, checked."""
+    if not indices.rank:
+        raise ShapeError("indices is a scalar; expected a last axis that holds the starts")
+    indexed = canonical_axes(indexed_axes, x.rank, "indexed_axes")
+    collapsed = canonical_axes(collapsed_axes, x.rank, "collapsed_axes")
+    batch = canonical_axes(operand_batch_axes, x.rank, "operand_batch_axes")
+    index_batch = canonical_axes(index_batch_axes, indices.rank, "index_batch_axes")
+    if len(indexed) != indices.dims[-1]:
+        raise ShapeError(
+            f"each start has {indices.dims[-1]} entries; "
+            f"expected {len(indexed)}, one for each of indexed_axes"
+        )
+    if set(batch) & {*indexed, *collapsed}:
+        raise ShapeError(f"operand_batch_axes {batch} must be neither indexed nor collapsed")
+    if indices.rank - 1 in index_batch:
+        raise ShapeError("index_batch_axes names the last axis, which holds the starts")
+    batch_sizes = [x.dims[a] for a in batch], [indices.dims[a] for a in index_batch]
+    if batch_sizes[0] != batch_sizes[1]:
+        raise ShapeError("batch axes have sizes {} and {}; expected equal".format(*batch_sizes))
+    return {
+        "collapsed_axes": tuple(sorted(collapsed)),
+        "indexed_axes": indexed,
+        "operand_batch_axes": tuple(sorted(batch)),
+        "index_batch_axes": tuple(a for _, a in sorted(zip(batch, index_batch, strict=True))),
+    }
+
+
+def as_offset_axes(offset_axes: Sequence[int], count: int, rank: int) -> Dims:
+    """Where the `count` axes of a window lie in an array of windows that has `rank` axes."""
+    offsets = canonical_axes(as_ints("offset_axes", offset_axes, length=count), rank, "offset_axes")
+    if list(offsets) != sorted(offsets):
+        raise ShapeError(f"offset_axes is {offsets}; expected increasing axes")
+    return offsets

@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from compute_api.checks import as_int, as_ints
+import numpy as np
+
+from compute_api import dtypes
+from compute_api.checks import as_bool, as_int, as_ints, canonical_axis
 from compute_api.dtypes import ALL
 from compute_api.errors import ArgumentError, ShapeError
 from compute_api.ops.family import OpFamily
-from compute_api.registry import primitive, sugar
-from compute_api.value import Operand, Subscript, Value
+from compute_api.registry import composite, default_body, primitive, sugar
+from compute_api.shapes import Dims
+from compute_api.value import Operand, Subscript, Value, spread
+
+if TYPE_CHECKING:
+    from compute_api.function import Function
 
 
 class SlicingOps(OpFamily):
@@ -77,6 +84,95 @@ class SlicingOps(OpFamily):
         falling = [axis for axis, r in enumerate(ranges) if r.step < 0 and len(r) > 1]
         return self._function.reshape(self._function.reverse(x, axes=falling), dims=dims)
 
+    @sugar(ALL, sample=lambda f, x: f.slice_in_dim(x, start=1))
+    def slice_in_dim(
+        self, x: Operand, *, start: int = 0, stop: int | None = None, stride: int = 1, axis: int = 0
+    ) -> Value:
+        """`slice` on one axis. A negative `start` or `stop` counts from the end.
+
+        >>> ca.evaluate(f.slice_in_dim([[1, 2, 3], [4, 5, 6]], start=-2, axis=1)).tolist()
+        [[2, 3], [5, 6]]
+        """
+        x = self.as_value(x)
+        axis = canonical_axis(axis, x.rank)
+        size = x.dims[axis]
+        ends = as_int("start", start), size if stop is None else as_int("stop", stop)
+        starts, stops, strides = [0] * x.rank, list(x.dims), [1] * x.rank
+        starts[axis], stops[axis] = (end + size if -size <= end < 0 else end for end in ends)
+        strides[axis] = as_int("stride", stride, least=1)
+        return self.slice(x, starts=starts, stops=stops, strides=strides)
+
+    @sugar(ALL, sample=lambda f, x: f.index_in_dim(x, index=1))
+    def index_in_dim(
+        self, x: Operand, *, index: int, axis: int = 0, keep_dims: bool = False
+    ) -> Value:
+        """Entry `index` of `axis`, which is dropped unless `keep_dims`. -1 is the last entry.
+
+        >>> ca.evaluate(f.index_in_dim([[1, 2, 3], [4, 5, 6]], index=-1, axis=1))
+        array([3, 6], dtype=int32)
+        """
+        x = self.as_value(x)
+        axis = canonical_axis(axis, x.rank)
+        entry = _selected(as_int("index", index), axis, x.dims[axis])
+        x = self.slice_in_dim(x, start=entry.start, stop=entry.stop, axis=axis)
+        return x if as_bool("keep_dims", keep_dims) else self._function.squeeze(x, axes=axis)
+
+    @composite(ALL, sample=lambda f, x: f.dynamic_slice(x, 0, 1, sizes=(1, 1)))
+    def dynamic_slice(self, x: Operand, *starts: Operand, sizes: Sequence[int]) -> Value:
+        """The box of `sizes` that begins at `starts`, which are clamped so that it fits.
+
+        `starts` is a scalar for each axis, given one by one or as a list, or else one vector. They
+        share one integer dtype. A negative start is 0. A kernel always sees scalars.
+
+        >>> ca.evaluate(f.dynamic_slice([0, 1, 2, 3, 4], 9, sizes=[2]))
+        array([3, 4], dtype=int32)
+        """
+        x = self.as_value(x)
+        sizes = as_ints("sizes", sizes, length=x.rank, least=0)
+        _check_fits("the slice", sizes, x)
+        scalars = self._starts(starts, x.rank)
+        if not x.rank:
+            return x
+        return self._emit("dynamic_slice", x.shape.with_dims(sizes), x, *scalars, sizes=sizes)
+
+    @composite(ALL, sample=lambda f, x: f.dynamic_update_slice(x, x, 0, 0))
+    def dynamic_update_slice(self, x: Operand, update: Operand, *starts: Operand) -> Value:
+        """`x` with `update` written over the box that begins at `starts`.
+
+        `update` has the dtype and rank of `x`. `starts` is given and clamped as in `dynamic_slice`.
+        If `x` is donated, it is written where it lies.
+
+        >>> ca.evaluate(f.dynamic_update_slice([0, 0, 0, 0], [1, 2], 9))
+        array([0, 0, 1, 2], dtype=int32)
+        """
+        x, update = self._matching(x, update)
+        if update.rank != x.rank:
+            raise ShapeError(f"the update has rank {update.rank}; expected {x.rank}")
+        _check_fits("the update", update.dims, x)
+        scalars = self._starts(starts, x.rank)
+        if not x.rank:
+            return update
+        return self._emit("dynamic_update_slice", x.shape, x, update, *scalars)
+
+    def _starts(self, starts: Sequence[Operand], rank: int) -> list[Value]:
+        """One integer scalar for each of `rank` axes."""
+        starts = [s for s in spread(starts) if not isinstance(s, (list, tuple)) or s]
+        values = self._matching(*starts) if starts else []
+        values = [self._typed("a start", start, dtypes.ANY_INTEGER) for start in values]
+        is_vector = [start.rank for start in values] == [1]
+        if not is_vector and any(start.rank for start in values):
+            given = ", ".join(str(start.shape) for start in values)
+            raise ShapeError(f"the starts are {given}; expected scalars, or one vector")
+        if (count := values[0].dims[0] if is_vector else len(values)) != rank:
+            raise ShapeError(f"got {count} starts; expected {rank}, one for each axis")
+        return [self.index_in_dim(values[0], index=i) for i in range(rank)] if is_vector else values
+
+
+def _check_fits(name: str, sizes: Dims, x: Value) -> None:
+    for axis, (size, most) in enumerate(zip(sizes, x.dims, strict=True)):
+        if size > most:
+            raise ShapeError(f"{name} has size {size} on axis {axis}; expected at most {most}")
+
 
 def _spell_out(index: object, rank: int) -> list[object]:
     """The items of `index`, with whole slices for `...` and for the axes that it leaves out."""
@@ -106,3 +202,24 @@ def _selected(item: Any, axis: int, size: int) -> range:
             "not 0, None or ... (to index by a value, use f.take or f.dynamic_slice)"
         ) from None
     return range(position, position + 1)
+
+
+def _as_vector(f: Function, starts: Sequence[Value]) -> Value:
+    return f.concatenate([f.reshape(start, dims=1) for start in starts])
+
+
+@default_body("dynamic_slice")
+def _dynamic_slice(f: Function, x: Value, *starts: Value, sizes: Dims) -> Value:
+    axes, start = range(x.rank), _as_vector(f, starts)
+    return f.gather(
+        x, start, offset_axes=axes, collapsed_axes=(), indexed_axes=axes, slice_sizes=sizes
+    )
+
+
+@default_body("dynamic_update_slice")
+def _dynamic_update_slice(f: Function, x: Value, update: Value, *starts: Value) -> Value:
+    axes, start = range(x.rank), _as_vector(f, starts)
+    most = dtypes.highest(start.dtype)
+    last = np.array([min(x.dims[a] - update.dims[a], most) for a in axes], start.dtype)
+    start = f.where(start < 0, 0, f.where(start < last, start, last))  # A scatter does not clamp.
+    return f.scatter(x, start, update, offset_axes=axes, collapsed_axes=(), indexed_axes=axes)

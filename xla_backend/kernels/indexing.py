@@ -1,4 +1,4 @@
-"""Gathers and scatters."""
+"""Gathers."""
 
 from jax import Array, lax
 

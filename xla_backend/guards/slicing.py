@@ -1,0 +1,25 @@
+"""Clamps the starts of slices before XLA sees them, for the reasons in `indexing.py`."""
+
+from collections.abc import Callable, Sequence
+
+from jax import Array
+
+from compute_api.shapes import Dims
+from xla_backend.guards.indexing import clipped
+from xla_backend.guards.movement import move_bits
+
+
+def clamp_slice(plain: Callable[..., Array], x: Array, *starts: Array, sizes: Dims) -> Array:
+    return plain(x, *_clamped(starts, sizes, x), sizes=sizes)
+
+
+def clamp_update(plain: Callable[..., Array], x: Array, update: Array, *starts: Array) -> Array:
+    return plain(x, update, *_clamped(starts, update.shape, x))
+
+
+def _clamped(starts: Sequence[Array], sizes: Dims, x: Array) -> list[Array]:
+    return [clipped(start, 0, x.shape[axis] - sizes[axis], x) for axis, start in enumerate(starts)]
+
+
+GUARDS = {"dynamic_slice": clamp_slice, "dynamic_update_slice": clamp_update}
+CPU_GUARDS = dict.fromkeys(["dynamic_slice", "dynamic_update_slice", "slice"], move_bits)
