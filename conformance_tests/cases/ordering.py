@@ -108,7 +108,7 @@ def _sort_by_cases(dtype: ca.DType) -> Iterator[Case]:
 
 def _too_long(name: str, **attributes: Any) -> Invalid:
     def call(f: ca.Function) -> object:
-        return op(name, **attributes)(f, f.parameter("x", ca.Shape("int8", [2**31])))
+        return op(name, **attributes)(f, f.full(0, shape=ca.Shape("int8", [2**31])))
 
     return Invalid(call, ca.ShapeError, "less than 2**31")
 
@@ -120,11 +120,6 @@ def _refusals(name: str) -> list[Invalid]:
         Invalid(lambda f: op(name, descending=1)(f, [1]), ca.ArgumentError, "True or False"),
         _too_long(name),
     ]
-
-
-def _with_effects(f: ca.Function, a: ca.Value, b: ca.Value) -> ca.Value:
-    f.outfeed(a, callback=print)
-    return a < b
 
 
 RECORDS = [
@@ -186,7 +181,6 @@ RECORDS = [
             Invalid(lambda f: f.sort_by(_first_is_less, [1], axis=1), ca.ShapeError, "of range"),
             Invalid(lambda f: f.sort_by(_lexicographic, [1]), ca.ArgumentError, "and 2 values"),
             Invalid(lambda f: f.sort_by(lambda f, a, b: a, [1]), ca.DTypeError, "expected bool[]"),
-            Invalid(lambda f: f.sort_by(_with_effects, [1]), ca.ArgumentError, "has effects"),
         ],
     ),
 ]

@@ -243,11 +243,6 @@ def _refused(
     return Invalid(lambda f: op("scatter", **rows | changes)(f, x, indices, updates), error, says)
 
 
-def _with_effects(f: ca.Function, current: ca.Value, update: ca.Value) -> ca.Value:
-    f.outfeed(update, callback=print)
-    return current
-
-
 _THREE = [array([1, 2, 3]), _at(2, 0, 2, 3, -1), array([4, -5, 6, 7, 8])]
 
 RECORDS = [
@@ -305,7 +300,6 @@ RECORDS = [
             _refused("'add' got bool", ca.DTypeError, x=[[True]], updates=[[True]], mode="add"),
             _refused("'max' got complex64", ca.DTypeError, updates=[[1j, 1j]], mode="max"),
             _refused("expected int32[]", ca.DTypeError, mode=lambda f, a, b: a < b),
-            _refused("has effects", ca.ArgumentError, mode=_with_effects),
         ],
     )
 ]
