@@ -1,0 +1,45 @@
+# Each target sets up what it needs, in the virtual environment $(VENV).
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+PYTEST = $(BIN)/python -m pytest -q -n auto
+
+.PHONY: demo test test-all test-models lint benchmark
+
+demo: $(VENV)/installed
+	$(BIN)/python examples/demo.py
+
+# The conformance cases of the less usual dtypes are sampled here. test-all runs every one.
+test: $(VENV)/installed-dev
+	$(PYTEST) tests conformance_tests --quick
+
+test-all: $(VENV)/installed-dev
+	$(PYTEST) tests conformance_tests
+
+# Downloads pretrained weights, and compares with ONNX Runtime and PyTorch.
+test-models: $(VENV)/installed-bridges
+	$(PYTEST) tests -m models
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: $(VENV)/installed-bridges
+	$(BIN)/python -m benchmarks $(ROWS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[dev,examples]'
+	touch $@
+
+$(VENV)/installed-bridges: $(VENV)/installed-dev
+	$(BIN)/python -m pip install --quiet --editable '.[bridges]'
+	touch $@
