@@ -51,6 +51,13 @@ def as_steps(name: str, steps: Steps, rank: int) -> Dims:
     return as_ints(name, steps, length=rank, least=1)
 
 
+def as_window(window: Steps, rank: int) -> Dims:
+    """The attribute `window`, which has no default."""
+    if window is None:
+        raise ArgumentError("window must be an integer or a sequence of them, got None")
+    return as_steps("window", window, rank)
+
+
 def place_windows(
     dims: Dims,
     window: Dims,
@@ -125,3 +132,21 @@ def layout_axes(
     if sorted(letters) != sorted(expected):
         raise ArgumentError(f"{name} is {layout!r}; expected the letters {expected!r} in any order")
     return tuple(map(letters.index, expected))
+
+
+def split_padding(dims: Dims, padding: Pairs) -> tuple[Pairs, Pairs]:
+    """`padding` as how much to cut from each end of each axis, and how much to add after that."""
+    cuts, additions = [], []
+    for size, (low, high) in zip(dims, padding, strict=True):
+        front = min(max(-low, 0), size)
+        back = min(max(-high, 0), size - front)
+        total = low + high + front + back
+        first = min(max(low, 0), total)
+        cuts.append((front, back))
+        additions.append((first, total - first))
+    return tuple(cuts), tuple(additions)
+
+
+def plain_windows(window: Dims, strides: Dims, padding: Pairs) -> Windows:
+    """The windows of a node that has no dilation."""
+    return Windows(window, strides, padding, (1,) * len(window), (1,) * len(window))

@@ -87,3 +87,27 @@ def apply_elementwise(f: Function, region: Region[Value], *arrays: Value) -> Seq
                 varying.update(node.results)
         values.update(zip(node.results, results, strict=True))
     return spread(program.outputs)
+
+
+def apply_region(f: Function, region: Region[Value], *arrays: Value) -> Sequence[Value]:
+    """Adds any region on scalars to `f`, for each position of `arrays`, which have equal sizes."""
+    if is_elementwise(region.program, len(arrays)):
+        return apply_elementwise(f, region, *arrays)
+    dims, size = arrays[0].dims, arrays[0].shape.size
+    flat = [f.reshape(x, dims=size) for x in arrays]
+    results = [f.full(0, shape=var.shape.with_dims((size,))) for var in region.program.outputs]
+
+    def step(f: Function, i: Value, *results: Value) -> list[Value]:
+        elements = region.program.replay(f, *[f.take(x, i) for x in flat], *region.captures)
+        pairs = zip(results, elements, strict=True)
+        return [i + 1, *[f.dynamic_update_slice(result, new[None], i) for result, new in pairs]]
+
+    if size:
+        start = f.constant(0, index_dtype(size))
+        _, *results = f.while_loop(lambda f, i, *results: i < size, step, start, *results)
+    return [f.reshape(result, dims=dims) for result in results]
+
+
+def index_dtype(size: int) -> str:
+    """A dtype that counts up to `size`. It has 64 bits only if it must."""
+    return "int32" if size < 2**31 else "int64"

@@ -1,15 +1,31 @@
-"""Reductions."""
+"""Reductions.
 
-import jax.numpy as jnp
+`reduce` takes its default body. XLA's reducers cannot capture values, may use the initial value
+many times, and on a GPU change the order of the elements.
+"""
+
+import numpy as np
 from jax import Array, lax
 
-from compute_api import dtypes
-from compute_api.shapes import Dims
 from xla_backend.precision import widened
 
 
-def reduce_max(x: Array, *, axes: Dims) -> Array:
-    return jnp.max(x, axes, initial=dtypes.lowest(x.dtype))
+def argmax(x: Array, *, axis: int) -> Array:
+    return lax.argmax(x, axis, np.int32)
 
 
-KERNELS = {"reduce_max": reduce_max, "reduce_sum": widened(lax.reduce_sum)}
+def argmin(x: Array, *, axis: int) -> Array:
+    return lax.argmin(x, axis, np.int32)
+
+
+KERNELS = {
+    "argmax": argmax,
+    "argmin": argmin,
+    "reduce_and": lax.reduce_and,
+    "reduce_max": lax.reduce_max,
+    "reduce_min": lax.reduce_min,
+    "reduce_or": lax.reduce_or,
+    "reduce_prod": widened(lax.reduce_prod),
+    "reduce_sum": widened(lax.reduce_sum),
+    "reduce_xor": lax.reduce_xor,
+}
