@@ -134,7 +134,8 @@ class BinaryOps(OpFamily):
         """`start + weight * (end - start)`. All three operands share a dtype, and broadcast.
 
         It is measured from the nearer end, so between finite ends a weight of 0 gives exactly
-        `start` and 1 exactly `end`, even if their difference overflows.
+        `start` and 1 exactly `end`, even if their difference overflows. An infinite end gives
+        an infinity or NaN.
 
         >>> ca.evaluate(f.lerp(10.0, 20.0, [0.0, 0.25, 1.0]))
         array([10. , 12.5, 20. ], dtype=float32)
@@ -183,7 +184,7 @@ def _lerp(f: Function, start: Value, end: Value, weight: Value) -> Value:
     start, end, weight = widen(start), widen(end), widen(weight)
     from_start = f.convert(weight, dtype=dtypes.real_part(weight.dtype)) < 0.5
     offset, span = f.where(from_start, weight, weight - 1), end - start
-    step = f.where(abs(span) < math.inf, offset * span, offset * end - offset * start)
+    step = f.where(abs(span) < math.inf, offset * span, 2 * offset * (0.5 * end - 0.5 * start))
     return f.convert(f.where(from_start, start, end) + step, dtype=dtype)
 
 

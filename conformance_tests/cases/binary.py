@@ -5,13 +5,13 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import DType, HostArray
 from conformance_tests.bounds import BITS, EXACT, Bound, Step, epsilon, ulp, ulps
+from conformance_tests.arithmetic import invalid_pairs, limits, table
 from conformance_tests.inputs import (
     LARGE,
     array,
@@ -28,15 +28,9 @@ INF, NAN, PI = math.inf, math.nan, math.pi
 MIN32, MAX32, MIN64 = -(2**31), 2**31 - 1, -(2**63)
 
 
-def _limits(dtype: DType) -> tuple[float, float]:
-    """The least normal and the greatest finite magnitude that `dtype` is computed with."""
-    info = ml_dtypes.finfo(dtypes.real_part(dtypes.accumulator(dtype)))
-    return float(info.smallest_normal), float(info.max)
-
-
 def _complex_error(result: HostArray, count: Any) -> HostArray:
     """`count` ULPs of the magnitude, and what a part loses when its two terms underflow."""
-    tiny, huge = _limits(result.dtype)
+    tiny, huge = limits(result.dtype)
     size = np.abs(wide(result))
     error = count * ulp(result) + tiny * (size < tiny / epsilon(result.dtype))
     return np.where(np.isfinite(result) & (size + error > huge), np.inf, error)
@@ -55,20 +49,19 @@ def _power_error(step: Step) -> Any:
     if result.dtype not in dtypes.COMPLEX:
         return _REAL_POWER(step)
     # An error in the exponent y * log(x) is a relative error in the power.
-    log, eps = np.log(x), epsilon(result.dtype)
-    slack = 4 * eps * np.abs(y) * (1 + np.abs(log))
-    exponent = y.real * log.real - y.imag * log.imag
-    tiny, huge = _limits(result.dtype)
-    error = _complex_error(result, 4) + np.exp(exponent + slack) - np.exp(exponent)
-    undecided = (exponent + slack > math.log(huge)) & (exponent - slack < math.log(2) + np.log(huge))
-    undecided |= (slack > 1) & ~(exponent + slack < math.log(tiny)) & ~(exponent > slack + 1000)
+    log, (_, huge) = np.log(x), limits(result.dtype)
+    reach = np.abs(y) * (1 + np.abs(log))
+    exponent, slack = y.real * log.real - y.imag * log.imag, 4 * epsilon(result.dtype) * reach
+    most, least = np.exp(exponent + slack), np.exp(exponent - slack)
+    undecided = (reach > huge) | ((most > huge) & (least / 2 < huge))
+    error = np.where(undecided, np.inf, _complex_error(result, 4) + most - np.exp(exponent))
     ordinary = np.isfinite(x) & np.isfinite(y) & (x != 0) & (x != 1) & (y != 0)
-    return np.where(ordinary, np.where(undecided, np.inf, np.nan_to_num(error)), 0)
+    return np.where(ordinary & (undecided | np.isfinite(result)), error, 0)
 
 
 def _lerp_error(step: Step) -> Any:
     (start, end, weight), (result,) = map(wide, step.operands), step.results
-    tiny, huge = _limits(result.dtype)
+    tiny, huge = limits(result.dtype)
     offset = np.abs(np.where(weight.real < 0.5, weight, weight - 1))
     half_way = offset * np.abs(end / 2 - start / 2)
     error = 8 * epsilon(dtypes.accumulator(result.dtype)) * half_way + 2 * tiny * (1 + offset)
@@ -81,8 +74,7 @@ _REAL_POWER: Any = ulps(single=4, double=4).error
 _SUM = Bound("exact, but for the sign of a zero", signed_zeros=False)
 _POWER = Bound(
     "ULPs: 1 (16-bit), 4 (float32, float64); complex: 4 ULPs of the magnitude, after an error of "
-    "4 eps |y| (1 + |log x|) in y log x, and any value if that error passes 1 without the power "
-    "surely vanishing or overflowing",
+    "4 eps |y| (1 + |log x|) in y log x, unless that product or the magnitude overflows",
     _power_error,
 )
 _LERP = Bound(
@@ -137,7 +129,7 @@ def _by_numbers(name: str, dtype: DType) -> Iterator[Case]:
 def _extremes(name: str, dtype: DType) -> Iterator[Case]:
     """Parts at both ends of the range, and operands of one size there."""
     if dtype in dtypes.COMPLEX:
-        tiny, huge = _limits(dtype)
+        tiny, huge = limits(dtype)
         scales = np.array([4 * tiny, 1e3 * tiny, tiny**0.5, 1, huge**0.5, huge / 4.01])
         x = wide(random(dtype, [6, 6, 16], 0)) * scales[:, None, None]
         y = wide(random(dtype, [6, 6, 16], 1)) * scales[:, None]
@@ -164,44 +156,19 @@ def _lerp_cases(dtype: DType) -> Iterator[Case]:
     yield Case("empty", call, [random(dtype, dims) for dims in ([0, 3], [3], [1, 1])])
 
 
-def _known(name: str, title: str, dtype: str, *rows: tuple[Any, ...]) -> Case:
-    """Each row holds the operands, then the answer."""
-    *operands, answers = (array(column, dtype) for column in zip(*rows, strict=True))
-    return Case(title, op(name), operands, answers)
-
-
-def _invalid(name: str) -> list[Invalid]:
-    def use(x: Any, y: Any, **attributes: Any) -> Callable[[ca.Function], object]:
-        return lambda f: op(name, **attributes)(f, x, y)
-
-    vector, matrix, cube = (np.ones(dims, np.float32) for dims in ([2], [2, 3], [2, 3, 3]))
-    return [
-        Invalid(use(vector, np.ones(2)), ca.DTypeError, "expected one dtype"),
-        Invalid(use(np.ones(2, np.float16), 1e10), ca.DTypeError, "does not fit"),
-        Invalid(use(vector, "1"), ca.ArgumentError, "expected numbers"),
-        Invalid(use(matrix, vector), ca.ShapeError, "cannot broadcast"),
-        Invalid(use(matrix, vector, broadcast_axes=[1]), ca.ShapeError, "cannot broadcast"),
-        Invalid(use(matrix, vector, broadcast_axes=[2]), ca.ShapeError, "out of range"),
-        Invalid(use(matrix, vector, broadcast_axes=[0, 1]), ca.ShapeError, "one for each axis"),
-        Invalid(use(cube, matrix, broadcast_axes=[1, 0]), ca.ShapeError, "increasing"),
-        Invalid(use(cube, matrix, broadcast_axes=[0, 0]), ca.ShapeError, "twice"),
-        Invalid(use(matrix, vector, broadcast_axes=[0.0]), ca.ArgumentError, "integer"),
-    ]
-
-
 def _record(
     name: str, bound: Bound, known: list[Case], *more: Callable[[str, DType], Iterator[Case]]
 ) -> OpRecord:
-    return OpRecord(name, bound, _cases(name, *more), known, _invalid(name))
+    return OpRecord(name, bound, _cases(name, *more), known, invalid_pairs(name))
 
 
 _ADD = _record(
     "add",
     _SUM,
     [
-        _known("add", "wraps", "int8", (127, 1, -128), (-128, -1, 127)),
-        _known("add", "past-2-to-53", "int64", (2**53, 1, 2**53 + 1)),
-        _known("add", "ties-to-even", "bfloat16", (256, 1, 256), (258, 1, 260), (INF, -INF, NAN)),
+        table("add", "wraps", "int8", (127, 1, -128), (-128, -1, 127)),
+        table("add", "past-2-to-53", "int64", (2**53, 1, 2**53 + 1)),
+        table("add", "ties-to-even", "bfloat16", (256, 1, 256), (258, 1, 260), (INF, -INF, NAN)),
         Case(
             "axes",
             op("add", broadcast_axes=[0]),
@@ -215,8 +182,8 @@ _SUB = _record(
     "sub",
     _SUM,
     [
-        _known("sub", "wraps", "uint8", (0, 1, 255), (5, 3, 2)),
-        _known("sub", "floats", "float32", (1, 0.25, 0.75), (INF, INF, NAN)),
+        table("sub", "wraps", "uint8", (0, 1, 255), (5, 3, 2)),
+        table("sub", "floats", "float32", (1, 0.25, 0.75), (INF, INF, NAN)),
         Case(
             "axes",
             op("sub", broadcast_axes=[0]),
@@ -230,9 +197,9 @@ _MUL = _record(
     "mul",
     _exact_unless_complex(3),
     [
-        _known("mul", "wraps", "int32", (65536, 65536, 0), (MIN32, -1, MIN32), (MAX32, 2, -2)),
-        _known("mul", "signs", "float32", (-1, 0, -0.0), (-0.0, -2, 0), (0, INF, NAN)),
-        _known("mul", "complex", "complex64", (1 + 2j, 3 + 4j, -5 + 10j)),
+        table("mul", "wraps", "int32", (65536, 65536, 0), (MIN32, -1, MIN32), (MAX32, 2, -2)),
+        table("mul", "signs", "float32", (-1, 0, -0.0), (-0.0, -2, 0), (0, INF, NAN)),
+        table("mul", "complex", "complex64", (1 + 2j, 3 + 4j, -5 + 10j)),
     ],
     _by_numbers,
     _extremes,
@@ -241,14 +208,14 @@ _DIV = _record(
     "div",
     _exact_unless_complex(6),
     [
-        _known("div", "truncates", "int32", (-7, 2, -3), (7, -2, -3), (-7, -2, 3), (8, 2, 4)),
-        _known("div", "by-zero", "int32", (7, 0, -1), (0, 0, -1), (MIN32, -1, MIN32)),
-        _known("div", "unsigned", "uint8", (7, 0, 255), (128, 255, 0)),
-        _known("div", "past-2-to-53", "int64", (2**62 + 3, 2, 2**61 + 1), (MIN64, -1, MIN64)),
-        _known("div", "floats", "float32", (1, -0.0, -INF), (0, 0, NAN), (-1, INF, -0.0)),
+        table("div", "truncates", "int32", (-7, 2, -3), (7, -2, -3), (-7, -2, 3), (8, 2, 4)),
+        table("div", "by-zero", "int32", (7, 0, -1), (0, 0, -1), (MIN32, -1, MIN32)),
+        table("div", "unsigned", "uint8", (7, 0, 255), (128, 255, 0)),
+        table("div", "past-2-to-53", "int64", (2**62 + 3, 2, 2**61 + 1), (MIN64, -1, MIN64)),
+        table("div", "floats", "float32", (1, -0.0, -INF), (0, 0, NAN), (-1, INF, -0.0)),
         Case("by-equal-scalar", op("div"), [array([41, 82]), array(41)], [1, 2]),
         Case("by-huge-scalar", op("div"), [array([3e38, -3e38]), array(3e38)], [1, -1]),
-        _known(
+        table(
             "div",
             "complex",
             "complex64",
@@ -257,7 +224,7 @@ _DIV = _record(
             (2e-38 + 2e-38j, 4e-38 + 2e-38j, 0.6 + 0.2j),
             (1, complex(INF, INF), 0),
         ),
-        _known("div", "complex-huge", "complex128", (1e308 + 1e308j, 1e308 - 1e308j, 1j)),
+        table("div", "complex-huge", "complex128", (1e308 + 1e308j, 1e308 - 1e308j, 1j)),
     ],
     _by_numbers,
     _extremes,
@@ -266,11 +233,11 @@ _REM = _record(
     "rem",
     EXACT,
     [
-        _known("rem", "sign-of-dividend", "int32", (-7, 2, -1), (7, -2, 1), (-7, -2, -1)),
-        _known("rem", "by-zero", "int32", (7, 0, 7), (-7, 0, -7), (MIN32, -1, 0)),
-        _known("rem", "past-2-to-53", "uint64", (2**64 - 1, 10, 5)),
-        _known("rem", "floats", "float32", (-5.5, 2, -1.5), (-4, 2, -0.0), (2.0**100, 3, 1)),
-        _known("rem", "not-finite", "float32", (1, 0, NAN), (INF, 2, NAN), (2, INF, 2)),
+        table("rem", "sign-of-dividend", "int32", (-7, 2, -1), (7, -2, 1), (-7, -2, -1)),
+        table("rem", "by-zero", "int32", (7, 0, 7), (-7, 0, -7), (MIN32, -1, 0)),
+        table("rem", "past-2-to-53", "uint64", (2**64 - 1, 10, 5)),
+        table("rem", "floats", "float32", (-5.5, 2, -1.5), (-4, 2, -0.0), (2.0**100, 3, 1)),
+        table("rem", "not-finite", "float32", (1, 0, NAN), (INF, 2, NAN), (2, INF, 2)),
     ],
     _by_numbers,
 )
@@ -278,13 +245,13 @@ _POW = _record(
     "pow",
     _POWER,
     [
-        _known("pow", "wraps", "int32", (2, 31, MIN32), (2, 64, 0), (0, 0, 1), (-3, 3, -27)),
-        _known("pow", "negative", "int8", (2, -1, 0), (0, -1, 0), (-1, -3, -1), (-1, -128, 1)),
-        _known("pow", "large", "uint64", (3, 2**63 + 77, pow(3, 2**63 + 77, 2**64))),
-        _known("pow", "floats", "float32", (9, 0.5, 3), (-2, 3, -8), (-8, 0.5, NAN)),
-        _known("pow", "ones", "float32", (NAN, 0, 1), (1, NAN, 1), (-1, INF, 1)),
-        _known("pow", "edges", "float32", (-0.0, -1, -INF), (-0.0, 0.5, 0), (-INF, 0.5, INF)),
-        _known(
+        table("pow", "wraps", "int32", (2, 31, MIN32), (2, 64, 0), (0, 0, 1), (-3, 3, -27)),
+        table("pow", "negative", "int8", (2, -1, 0), (0, -1, 0), (-1, -3, -1), (-1, -128, 1)),
+        table("pow", "large", "uint64", (3, 2**63 + 77, pow(3, 2**63 + 77, 2**64))),
+        table("pow", "floats", "float32", (9, 0.5, 3), (-2, 3, -8), (-8, 0.5, NAN)),
+        table("pow", "ones", "float32", (NAN, 0, 1), (1, NAN, 1), (-1, INF, 1)),
+        table("pow", "edges", "float32", (-0.0, -1, -INF), (-0.0, 0.5, 0), (-INF, 0.5, INF)),
+        table(
             "pow",
             "complex",
             "complex128",
@@ -304,9 +271,9 @@ _MAXIMUM = _record(
     "maximum",
     EXACT,
     [
-        _known("maximum", "nan", "float32", (NAN, 1, NAN), (INF, -NAN, NAN), (1, 2, 2)),
-        _known("maximum", "zeros", "float32", (-0.0, 0, 0), (0, -0.0, 0), (-0.0, -0.0, -0.0)),
-        _known("maximum", "unsigned", "uint64", (2**63, 1, 2**63)),
+        table("maximum", "nan", "float32", (NAN, 1, NAN), (INF, -NAN, NAN), (1, 2, 2)),
+        table("maximum", "zeros", "float32", (-0.0, 0, 0), (0, -0.0, 0), (-0.0, -0.0, -0.0)),
+        table("maximum", "unsigned", "uint64", (2**63, 1, 2**63)),
     ],
     _by_numbers,
 )
@@ -314,9 +281,9 @@ _MINIMUM = _record(
     "minimum",
     EXACT,
     [
-        _known("minimum", "nan", "float32", (NAN, 1, NAN), (-INF, -NAN, NAN), (1, 2, 1)),
-        _known("minimum", "zeros", "float32", (-0.0, 0, -0.0), (0, -0.0, -0.0), (0, 0, 0)),
-        _known("minimum", "lowest", "int64", (MIN64, 1, MIN64)),
+        table("minimum", "nan", "float32", (NAN, 1, NAN), (-INF, -NAN, NAN), (1, 2, 1)),
+        table("minimum", "zeros", "float32", (-0.0, 0, -0.0), (0, -0.0, -0.0), (0, 0, 0)),
+        table("minimum", "lowest", "int64", (MIN64, 1, MIN64)),
     ],
     _by_numbers,
 )
@@ -324,9 +291,9 @@ _ATAN2 = _record(
     "atan2",
     ulps(single=4, double=4),
     [
-        _known("atan2", "quadrants", "float64", (1, 1, PI / 4), (-2, -2, -3 * PI / 4)),
-        _known("atan2", "zeros", "float32", (0, -0.0, PI), (-0.0, -1, -PI), (-0.0, 0, -0.0)),
-        _known("atan2", "infinite", "float32", (INF, -INF, 3 * PI / 4), (-1, INF, -0.0)),
+        table("atan2", "quadrants", "float64", (1, 1, PI / 4), (-2, -2, -3 * PI / 4)),
+        table("atan2", "zeros", "float32", (0, -0.0, PI), (-0.0, -1, -PI), (-0.0, 0, -0.0)),
+        table("atan2", "infinite", "float32", (INF, -INF, 3 * PI / 4), (-1, INF, -0.0)),
     ],
     _by_numbers,
 )
@@ -335,10 +302,10 @@ _NEXT_AFTER = _record(
     # As with ops that move data, a backend may not flush subnormals here.
     BITS,
     [
-        _known("next_after", "one", "float32", (1, 2, 1 + 2**-23), (1, 0, 1 - 2**-24), (1, 1, 1)),
-        _known("next_after", "zeros", "float16", (0, -0.0, -0.0), (-0.0, 0, 0), (0, -1, -(2**-24))),
-        _known("next_after", "ends", "float16", (65504, INF, INF), (-INF, 0, -65504)),
-        _known(
+        table("next_after", "one", "float32", (1, 2, 1 + 2**-23), (1, 0, 1 - 2**-24), (1, 1, 1)),
+        table("next_after", "zeros", "float16", (0, -0.0, -0.0), (-0.0, 0, 0), (0, -1, -(2**-24))),
+        table("next_after", "ends", "float16", (65504, INF, INF), (-INF, 0, -65504)),
+        table(
             "next_after",
             "subnormals",
             "float64",
@@ -353,10 +320,10 @@ _LERP_RECORD = OpRecord(
     _LERP,
     _lerp_cases,
     known=[
-        _known("lerp", "between", "float32", (10, 20, 0.25, 12.5), (10, 20, -1, 0), (1, 2, 3, 4)),
-        _known("lerp", "ends", "float32", (1e8, 1, 1, 1), (1, 1e8, 0, 1), (0.1, 0.1, 0.3, 0.1)),
-        _known("lerp", "far-apart", "float64", (-1e308, 1e308, 0.75, 5e307)),
-        _known("lerp", "complex", "complex64", (1, 1 + 2j, 1j, -1)),
+        table("lerp", "between", "float32", (10, 20, 0.25, 12.5), (10, 20, -1, 0), (1, 2, 3, 4)),
+        table("lerp", "ends", "float32", (1e8, 1, 1, 1), (1, 1e8, 0, 1), (0.1, 0.1, 0.3, 0.1)),
+        table("lerp", "far-apart", "float64", (-1e308, 1e308, 0.75, 5e307)),
+        table("lerp", "complex", "complex64", (1, 1 + 2j, 1j, -1)),
     ],
     invalid=[
         Invalid(lambda f: f.lerp(array(0), array(1), np.ones(1)), ca.DTypeError, "one dtype"),

@@ -48,7 +48,7 @@ def next_after(x: HostArray, y: HostArray) -> HostArray:
 def lerp(start: HostArray, end: HostArray, weight: HostArray) -> HostArray:
     from_start = weight.real < 0.5
     offset, span = np.where(from_start, weight, weight - 1), end - start
-    step = np.where(np.isfinite(span), offset * span, offset * end - offset * start)
+    step = np.where(np.isfinite(span), offset * span, 2 * offset * (end / 2 - start / 2))
     return np.asarray(np.where(from_start, start, end) + step)
 
 

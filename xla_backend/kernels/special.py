@@ -1,8 +1,5 @@
-"""Special functions."""
+"""Error functions. The other special functions take their default bodies."""
 
 from jax import lax
 
-KERNELS = {
-    "erf": lax.erf,
-    "erfc": lax.erfc,
-}
+KERNELS = {"erf": lax.erf}
