@@ -86,10 +86,11 @@ def _lgamma(f: Function, x: Value) -> Value:
 
     # gamma(-x) gamma(1 + x) sin(-pi x) = pi, and gamma(1 + x) = x gamma(x).
     distance = abs(_from_whole(f, size))
-    divisor = f.log(f.where(wide < 0, f.sin(math.pi * distance), size))
+    left = wide < -1e-20  # Nearer 0 both sides agree, and pi x could lose bits as a subnormal.
+    divisor = f.log(f.where(left, f.sin(math.pi * distance), size))
     reflected = math.log(math.pi) - divisor - f.where(raised, at_y, at_y + log)
     reflected = f.where(distance > 0, reflected, math.inf)
-    result = f.where(wide < 0, reflected, f.where(raised, at_y - divisor, at_y))
+    result = f.where(left, reflected, f.where(raised, at_y - divisor, at_y))
     return f.convert(result, dtype=x.dtype)
 
 

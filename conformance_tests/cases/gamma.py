@@ -61,10 +61,11 @@ def _polygamma_error(step: Step) -> Any:
     digamma = Step(lambda x: step.kernel(np.zeros_like(x), x), (x,), {}, step.results)
     # Once n! overflows, it takes a rescaled x, whose rounding the power magnifies.
     nudge = 4 * epsilon(dtypes.accumulator(result.dtype))
-    most, least = (np.abs(step.kernel(n, x * (1 + sign * nudge))) for sign in (-1, 1))
+    start = np.where((x < 0) & (x % 1 == 0.5) & (n % 2 == 0), 1 - x, x)  # Nearer terms cancel.
+    most, least = (np.abs(step.kernel(n, start * (1 + sign * nudge))) for sign in (-1, 1))
     huge = limits(result.dtype)[1]
-    drift = np.where(least > huge, 0, np.where(most > huge, np.inf, (most - least) / 2))
-    rescaled = (n > (169 if result.dtype == dtypes.float64 else 32)) & (x > 0) & ~np.isnan(drift)
+    drift = np.where(least > huge, 0, np.where(most > huge, np.inf, most - np.abs(wide(result))))
+    rescaled = (n > (169 if result.dtype == dtypes.float64 else 32)) & (start > 0)
     error = _power_sum_error(step, n + 1) + np.where(rescaled, np.fmax(drift, 0), 0)
     return np.where(n == 0, _DIGAMMA.error(digamma), error)
 

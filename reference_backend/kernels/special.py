@@ -19,6 +19,10 @@ def erfc(x: HostArray) -> HostArray:
     return np.where(x > 0.5, scaled * np.exp(-head * head), special.erfc(x))
 
 
+def erf_inv(x: HostArray) -> HostArray:
+    return np.asarray(np.copysign(special.erfinv(x), x))  # SciPy loses the sign of a zero.
+
+
 def bessel_i0e(x: HostArray) -> HostArray:
     return np.where(np.abs(x) <= _INTEGRATED_BELOW, _bessel_mean(x, 0), special.i0e(x))
 
@@ -37,6 +41,6 @@ KERNELS = {
     "bessel_i0e": widened(bessel_i0e),
     "bessel_i1e": widened(bessel_i1e),
     "erf": widened(special.erf),
-    "erf_inv": widened(special.erfinv),
+    "erf_inv": widened(erf_inv),
     "erfc": widened(erfc),
 }
