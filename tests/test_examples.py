@@ -6,7 +6,6 @@ import sys
 
 import numpy as np
 import pytest
-from benchmarks.harness import Row, measure
 from conftest import ROOT
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers
@@ -18,6 +17,7 @@ import demo
 import embed
 import generate
 import train
+from benchmarks.harness import Row, measure
 from conformance_tests.crosscheck import CrosscheckBackend
 from networks import bert
 from reference_backend import KERNELS, ReferenceBackend
