@@ -79,7 +79,8 @@ def _unshared(results: Sequence[HostArray]) -> list[HostArray]:
     owned: list[HostArray] = []
     for array in results:
         base = array.base if isinstance(array.base, np.ndarray) else array
-        whole = array.flags.writeable and array.flags.c_contiguous and array.nbytes == base.nbytes
+        fills = 2 * array.nbytes >= base.nbytes  # An aligned buffer has some bytes to spare.
+        whole = array.flags.writeable and array.flags.c_contiguous and fills
         alone = not any(np.may_share_memory(array, other) for other in owned)
         owned.append(array if whole and alone else array.copy())
     return owned
