@@ -72,7 +72,9 @@ def test_gather_follows_the_specification():
         dims, indices, sizes, axes = random_geometry(rng)
         x = np.asarray(rng.random(dims), order="CF"[trial % 2])
         actual = on_reference(
-            lambda f, *operands, s=sizes, a=axes: f.gather(*operands, slice_sizes=s, **a), x, indices
+            lambda f, *operands, s=sizes, a=axes: f.gather(*operands, slice_sizes=s, **a),
+            x,
+            indices,
         )
         for place in np.ndindex(actual.shape):
             start, offset = start_and_offset(place, x.ndim, indices, axes)

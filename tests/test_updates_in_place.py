@@ -64,7 +64,9 @@ def test_xla_only_updates(update, dtype):
     text = run._lowered.compile().as_text()
     whole = set(re.findall(rf"= \w+\[{ROWS},(?:1,)?{WIDTH}\]\S* ([\w-]+)\(", text))
     allowed = {"parameter", "fusion", "bitcast", "dynamic-update-slice", "scatter"}
-    if ca.as_dtype(dtype) in WIDENED_BY_XLA:  # Without the guard, it would be a `convert`.
-        allowed.add("bitcast-convert")
+    if ca.as_dtype(dtype) in WIDENED_BY_XLA:
+        # This XLA cannot update the dtype in place. Unguarded, it has a `convert` for each
+        # `bitcast-convert` here, and the same copy for a lone window.
+        allowed |= {"bitcast-convert", "copy"} if update.endswith("-one") else {"bitcast-convert"}
     assert whole & {"dynamic-update-slice", "scatter"}
     assert whole <= allowed
