@@ -120,7 +120,7 @@ def _non_finite_cases(dtype: DType) -> Iterator[Case]:
         return _case(f"non-finite-{name}", spoilt_x, spoilt_kernel, **attributes)
 
     yield case("padding", (1, 5, 6, 2), (3, 3, 2, 3), padding="same", kernel_dilation=(1, 2))
-    yield case("holes", (1, 4, 5, 2), (3, 2, 2, 3), padding=[(2, 2), (0, 0)], input_dilation=2)
+    yield case("holes", (1, 4, 5, 8), (3, 2, 8, 8), padding=[(2, 2), (0, 0)], input_dilation=2)
     yield case("feature-groups", (1, 5, 5, 6), (2, 2, 2, 6), padding="same", feature_groups=3)
     yield case("batch-groups", (3, 5, 5, 2), (2, 2, 2, 6), padding="same", batch_groups=3)
     if dtype in dtypes.FLOAT:
@@ -129,11 +129,14 @@ def _non_finite_cases(dtype: DType) -> Iterator[Case]:
     if dtype not in (dtypes.float32, dtypes.float64):
         return
     yield case("large", (2, 32, 32, 32), (3, 3, 32, 32), padding="same")
+    yield case("wide", (1, 4, 4, 8), (3, 3, 8, 8), padding="same")
+    yield case("wide-row", (1, 9, 8), (3, 8, 8), padding="same")
+    yield case("wide-depthwise", (1, 5, 5, 64), (3, 3, 1, 64), padding="same", feature_groups=64)
     yield case("depthwise", (1, 9, 4), (3, 1, 4), padding="same", feature_groups=4)
     yield case("no-spatial-axes", (3, 6), (2, 6), feature_groups=3)
-    yield case("one-window", (2, 2, 2, 3), (3, 3, 3, 2), padding=[(1, 0), (1, 0)])
-    yield case("three-spatial-axes", (1, 3, 3, 3, 2), (2, 2, 3, 2, 2), padding=[(1, 1)] * 3)
-    yield case("four-spatial-axes", (1, 3, 2, 3, 2, 2), (2, 1, 2, 1, 2, 2), padding=[(1, 0)] * 4)
+    yield case("one-window", (2, 2, 2, 8), (3, 3, 8, 8), padding=[(1, 0), (1, 0)])
+    yield case("three-spatial-axes", (1, 3, 3, 3, 8), (2, 2, 3, 8, 8), padding=[(1, 1)] * 3)
+    yield case("four-spatial-axes", (1, 3, 2, 3, 2, 8), (2, 1, 2, 1, 8, 8), padding=[(1, 0)] * 4)
     inputs = case("", (1, 5, 5, 2), (2, 2, 2, 3)).inputs
     yield Case("non-finite-padded-first", _padded_first, inputs)
 
@@ -160,6 +163,8 @@ KNOWN = [
     _row("negative-padding", [1, 2, 3], [1], [3, 0], padding=[(-2, 1)]),
     _row("padding-counts", [1, 2], [np.inf, 1], [np.nan, np.inf], padding=[(1, 0)]),
     _row("holes-count", [1, 2], [np.inf], [np.inf, np.nan, np.inf], input_dilation=2),
+    _row("one-weight-in-a-hole", [1, 2], [np.inf, np.inf], [np.nan] * 2, input_dilation=2),
+    _row("high-padding-counts", [1, 2], [1, np.inf], [np.inf, np.nan], padding="same"),
     _row("gaps-read-nothing", [1, np.nan, 3], [1, 10], [31], kernel_dilation=2),
     _row("wraps", [100, 100], [2, 1], [44], "int8"),
     _row("wider-result", [100, -128], [100, -128], [26384], "int8", result_dtype="int32"),
