@@ -36,7 +36,7 @@ def lower(
         return Interpreter(program, tracing)(*arguments[:count])
 
     traced.__name__ = re.sub(r"\W", "_", program.name, flags=re.ASCII)[:64]
-    sharding = jax.sharding.SingleDeviceSharding(device)
+    sharding = jax.sharding.make_single_device_sharding(device)
     shapes = [var.shape.key for var in program.parameters]
     shapes += [(array.dtype, array.shape) for array in large.values()]
     jitted = jax.jit(

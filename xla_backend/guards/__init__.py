@@ -4,7 +4,7 @@ A guard takes one of three forms:
 
 - an entry in a module's `GUARDS` table, `guard(plain_kernel, *operands, **attributes)`, which
   stands in for one op's kernel (`CPU_GUARDS` apply on the CPU alone);
-- a rewrite of the program, for a fault that takes two neighbouring ops (`algebra.py`);
+- a rewrite of the program, for a fault that takes more than one op (`veils.py`, `constants.py`);
 - a compiler option (`options.py`).
 """
 
@@ -15,8 +15,10 @@ from typing import Any
 
 import compute_api as ca
 from compute_api.kernels import KernelTable, collect_tables
-from xla_backend.guards.algebra import guard_program
+from xla_backend.guards import algebra, ynn
+from xla_backend.guards.constants import hide_constants
 from xla_backend.guards.options import compiler_options
+from xla_backend.guards.veils import Rule, add_veils
 
 __all__ = ["compiler_options", "guard_kernels", "guard_program"]
 
@@ -33,3 +35,12 @@ def guard_kernels(plain: KernelTable, platform: str) -> dict[str, Callable[..., 
             else:
                 kernels[op] = guarded
     return kernels
+
+
+def guard_program(program: ca.Program, platform: str) -> ca.Program:
+    """`program`, in a form that XLA's passes cannot change the results of."""
+    rules: list[Rule] = [algebra]
+    if platform == "cpu" and ynn.is_in_reach(program):
+        rules.append(ynn)
+    program = hide_constants(add_veils(program, rules))
+    return ynn.pin_ranks(program) if platform == "cpu" else program

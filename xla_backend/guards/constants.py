@@ -1,18 +1,59 @@
-"""Keeps constants out of XLA's sight."""
+"""Keeps constants out of XLA's sight, but for those that are harmless and buy speed.
 
-from collections.abc import Callable
+XLA's constant folder is a second implementation of every op, with faults of its own: it dies of
+SIGFPE on `x / 0` and gets 4-bit bitcasts wrong. Its simplifier also regroups around constants, so
+that `(x + 1e8) - 1e8` is `x`.
+"""
 
-from jax import Array, lax
+from collections.abc import Sequence
 
+import jax
+
+import compute_api as ca
+from compute_api import dtypes
 from compute_api.dtypes import HostArray
+from compute_api.rewriting import Call, Rewriter, rewrite
+from xla_backend.lowering import MAX_LITERAL_BYTES
+
+# Older versions treat a broadcast divisor as they do a constant one, and multiply by its
+# reciprocal. A veil is no help, since XLA moves it behind the broadcast. jax 0.12.2 is sound.
+_INVERTS_BROADCASTS = jax.__version_info__ < (0, 12, 2)
 
 
-def hide_constant(plain: Callable[..., Array], *, value: HostArray) -> Array:
-    # XLA's constant folder is a second implementation of every op, with faults of its own: it
-    # dies of SIGFPE on x / 0 and gets 4-bit bitcasts wrong. Its simplifier also regroups around
-    # constants, so that (x + 1e8) - 1e8 is x.
-    hidden: Array = lax.optimization_barrier(plain(value=value))
-    return hidden
+def hide_constants(program: ca.Program) -> ca.Program:
+    """`program`, with a barrier after each constant."""
+    return rewrite(program, _hide)
 
 
-GUARDS = {"constant": hide_constant}
+def _hide(f: Rewriter, call: Call) -> Sequence[ca.Value]:
+    if call.op == "constant" and call.attributes["value"].nbytes <= MAX_LITERAL_BYTES:
+        return [f.optimization_barrier(*f.keep(call))]
+    if call.op in ("div", "pow", "rem"):
+        x, y = call.operands
+        value = _hidden_scalar(f, y)
+        if value is not None and _is_worth_showing(call.op, value):
+            (shown,) = f.keep(Call("constant", (), {"value": value}, [ca.Shape(y.dtype)]))
+            y = f.broadcast_to(shown, dims=y.dims)
+        elif call.op == "div" and y.dtype in dtypes.INEXACT and _INVERTS_BROADCASTS:
+            y = f.optimization_barrier(y)  # These versions drop it before they fuse, on a CPU.
+        call = call._replace(operands=[x, y])
+    return f.keep(call)
+
+
+def _hidden_scalar(f: Rewriter, x: ca.Value) -> HostArray | None:
+    """The one number that fills `x`, if it is a constant that `_hide` has hidden."""
+    call = f.producer(x)
+    for passed in ("broadcast_in_dim", "optimization_barrier"):
+        if call and call.op == passed:
+            call = f.producer(call.operands[0])
+    is_scalar = call is not None and call.op == "constant" and not call.shapes[0].rank
+    return call.attributes["value"] if call and is_scalar else None
+
+
+def _is_worth_showing(op: str, value: HostArray) -> bool:
+    """Whether this second operand lets XLA use a few multiplications, in place of a slow op."""
+    if op != "pow":
+        return value.dtype in dtypes.INTEGER and bool(value > 0)
+    # A cube would round twice in `float16`.
+    exponents = (2,) if value.dtype == dtypes.float16 else (2, 3)
+    return value.dtype in dtypes.REAL and value in exponents

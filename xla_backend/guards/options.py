@@ -6,6 +6,10 @@ import compute_api as ca
 
 # The YNN library's fused reductions lose NaNs and can crash. jax 0.12.2 is known to be sound.
 YNN_IS_FAULTY = jax.__version_info__ < (0, 12, 2)
+# From this rank, a sum of products that YNN turns into a dot is wrong, or a segfault.
+YNN_FAULTY_RANK = 7
+
+_SUMS_PRODUCTS = ("batch_norm", "conv_general", "dot_general", "layer_norm", "rms_norm")
 
 
 def compiler_options(program: ca.Program, platform: str) -> dict[str, str | bool]:
@@ -21,4 +25,7 @@ def compiler_options(program: ca.Program, platform: str) -> dict[str, str | bool
 
 
 def _can_crash_ynn(node: ca.Node) -> bool:
-    return node.op.startswith("reduce") and node.operands[0].shape.rank > 5
+    """Whether one kernel both multiplies and sums, so that no veil can come between."""
+    return node.op.startswith(_SUMS_PRODUCTS) and any(
+        var.shape.rank >= YNN_FAULTY_RANK for var in node.operands
+    )

@@ -1,0 +1,77 @@
+"""Keeps out of the YNN library the ops that it gets wrong.
+
+On a CPU, XLA hands YNN each large reduction together with the elementwise ops before and after it.
+YNN has no exclusive or, so what it is given ends at a veil.
+"""
+
+from collections.abc import Collection, Sequence
+
+import compute_api as ca
+from compute_api import dtypes
+from compute_api.rewriting import Call, Rewriter, rewrite
+from xla_backend.guards.options import YNN_FAULTY_RANK, YNN_IS_FAULTY
+from xla_backend.guards.veils import UNMARKED, Marks
+
+KEPT_OUT, ADMITTED = "kept out", "admitted"
+
+_FROM_SIZE = 4096
+_BYTES = {dtypes.int8, dtypes.uint8}
+# Older versions saturate 8-bit integers, and skip each rounding to `bfloat16`.
+_NARROW = {*_BYTES, dtypes.bfloat16} if YNN_IS_FAULTY else set()
+_ARITHMETIC = {"abs", "add", "convert", "div", "mul", "neg", "sub"}
+_EXTREMES = {"clamp", "maximum", "minimum"}
+
+
+def is_in_reach(program: ca.Program) -> bool:
+    """Whether YNN might be given an op of `program` that it gets wrong."""
+    arrays = [var.shape for node in program.walk() for var in (*node.operands, *node.results)]
+    return any(shape.size >= _FROM_SIZE for shape in arrays) and any(
+        _is_kept_out(node.op, var.shape) or var.shape.dtype in _NARROW
+        for node in program.walk()
+        for var in node.results
+    )
+
+
+def pin_ranks(program: ca.Program) -> ca.Program:
+    """`program`, with a barrier after each step down from a rank that YNN is faulty at.
+
+    Without it, XLA moves a product of two reshaped arrays back up to their rank.
+    """
+    ranks = (var.shape.rank for node in program.walk() for var in node.operands)
+    if YNN_IS_FAULTY and any(rank >= YNN_FAULTY_RANK for rank in ranks):
+        return rewrite(program, _pin_rank)
+    return program
+
+
+def _pin_rank(f: Rewriter, call: Call) -> Sequence[ca.Value]:
+    results = f.keep(call)
+    if all(x.rank < YNN_FAULTY_RANK for x in call.operands):
+        return results
+    return [f.optimization_barrier(x) if x.rank < YNN_FAULTY_RANK else x for x in results]
+
+
+def operands_to_veil(call: Call, marks: Sequence[Marks]) -> Collection[int]:
+    if call.shapes and _is_kept_out(call.op, call.shapes[0]):
+        return [i for i, found in enumerate(marks) if ADMITTED in found]
+    return [
+        i
+        for i, found in enumerate(marks)
+        if KEPT_OUT in found or (ADMITTED in found and call.operands[i].dtype in _NARROW)
+    ]
+
+
+def result_marks(call: Call, marks: Sequence[Marks]) -> Marks:
+    if not any(shape.dtype in dtypes.FLOAT | _BYTES for shape in call.shapes):
+        return UNMARKED
+    return frozenset({KEPT_OUT if _is_kept_out(call.op, call.shapes[0]) else ADMITTED})
+
+
+def _is_kept_out(op: str, shape: ca.Shape) -> bool:
+    dtype = shape.dtype
+    if op == "convert" and dtype in _BYTES:
+        return True  # It rounds floats to nearest, and saturates integers.
+    if op in _EXTREMES:
+        return YNN_IS_FAULTY and dtype in dtypes.FLOAT  # It loses NaNs.
+    if op == "mul" and shape.rank >= YNN_FAULTY_RANK:
+        return YNN_IS_FAULTY
+    return op in _ARITHMETIC and dtype in _NARROW
