@@ -37,6 +37,7 @@ _REACTS_TO: dict[str, Sequence[Collection[str]]] = {
     **dict.fromkeys(["exp", "layer_norm", "log_softmax", "logistic", "softmax"], ()),
     **dict.fromkeys(["reduce_max", "reduce_min", *_COMPARISONS, *_CANCELLABLE, *_INERT], ()),
 }
+# What an op's result is. An op that is not here may end with anything.
 _LEAVES: dict[str, Collection[str]] = {
     "exp": {EXP},
     "sqrt": {ROOT},
@@ -44,10 +45,12 @@ _LEAVES: dict[str, Collection[str]] = {
     "pow": {POWER},
     "div": {QUOTIENT},
     "logistic": {QUOTIENT},
+    "softmax": {QUOTIENT},
+    "rms_norm": {PRODUCT},
     "reduce_sum": {SUM},
     **{op: {PRODUCT} for op in _PRODUCTS},
     **dict.fromkeys(["add", "iota", "log", "reduce_max", "reduce_min", "sub"], ()),
-    **dict.fromkeys([*_CANCELLABLE, *_INERT], ()),
+    **dict.fromkeys(["layer_norm", "log_softmax", *_CANCELLABLE, *_INERT], ()),
 }
 
 
