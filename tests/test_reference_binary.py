@@ -47,6 +47,8 @@ def test_complex(name, exact, x_scale, y_scale):
         expected = np.array([complex(exact(a, b)) for a, b in zip(x, y, strict=True)])
     with np.errstate(all="ignore"):
         actual = KERNELS[name](x, y)
-        allowed = catalogue.records()[name].bound.error(Step(KERNELS[name], (x, y), {}, (expected,)))
+        allowed = catalogue.records()[name].bound.error(
+            Step(KERNELS[name], (x, y), {}, (expected,))
+        )
     assert np.isfinite(allowed).all()
     assert np.max(np.abs(actual - expected) / allowed) <= 0.5

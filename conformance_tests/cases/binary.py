@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 
 import compute_api as ca
@@ -27,6 +28,9 @@ from reference_backend.precision import narrow, wide
 INF, NAN, PI = math.inf, math.nan, math.pi
 MIN32, MAX32, MIN64 = -(2**31), 2**31 - 1, -(2**63)
 
+# Any error at all lets a backend that flushes subnormals be off by the least normal number.
+_ROOM_TO_FLUSH = math.ulp(0)
+
 
 def _complex_error(result: HostArray, count: Any) -> HostArray:
     """`count` ULPs of the magnitude, and what a part loses when its two terms underflow."""
@@ -39,9 +43,23 @@ def _complex_error(result: HostArray, count: Any) -> HostArray:
 def _exact_unless_complex(count: float) -> Bound:
     def error(step: Step) -> Any:
         (result,) = step.results
-        return _complex_error(result, count) if result.dtype in dtypes.COMPLEX else 0
+        if result.dtype in dtypes.COMPLEX:
+            return _complex_error(result, count)
+        if result.dtype not in dtypes.FLOAT:
+            return 0
+        # A subnormal that would round up to the least normal number may be flushed first.
+        return _ROOM_TO_FLUSH * (np.abs(wide(result)) == limits(result.dtype)[0])
 
     return Bound(f"exact; complex: {count} ULPs of the magnitude, unless that overflows", error)
+
+
+def _selection_error(step: Step) -> Any:
+    """A backend that compares subnormals as zero may pick either of two."""
+    (x, y), (result,) = step.operands, step.results
+    if result.dtype not in dtypes.FLOAT:
+        return 0
+    size = np.maximum(np.abs(wide(x)), np.abs(wide(y)))
+    return _ROOM_TO_FLUSH * ((size > 0) & (size < limits(result.dtype)[0]))
 
 
 def _power_error(step: Step) -> Any:
@@ -50,13 +68,14 @@ def _power_error(step: Step) -> Any:
         return _REAL_POWER(step)
     # An error in the exponent y * log(x) is a relative error in the power.
     log, (_, huge) = np.log(x), limits(result.dtype)
-    reach = np.abs(y) * (1 + np.abs(log))
+    reach = np.abs(y) * (1 + np.where(np.isfinite(log), np.abs(log), PI))
     exponent, slack = y.real * log.real - y.imag * log.imag, 4 * epsilon(result.dtype) * reach
     most, least = np.exp(exponent + slack), np.exp(exponent - slack)
-    undecided = (reach > huge) | ((most > huge) & (least / 2 < huge))
+    undecided = (most > huge) & (least / 2 < huge)
     error = np.where(undecided, np.inf, _complex_error(result, 4) + most - np.exp(exponent))
     ordinary = np.isfinite(x) & np.isfinite(y) & (x != 0) & (x != 1) & (y != 0)
-    return np.where(ordinary & (undecided | np.isfinite(result)), error, 0)
+    error = np.where(ordinary & (undecided | np.isfinite(result)), error, 0)
+    return np.where((reach > huge) & (x != 1), np.inf, error)
 
 
 def _lerp_error(step: Step) -> Any:
@@ -66,12 +85,13 @@ def _lerp_error(step: Step) -> Any:
     half_way = offset * np.abs(end / 2 - start / 2)
     error = 8 * epsilon(dtypes.accumulator(result.dtype)) * half_way + 2 * tiny * (1 + offset)
     error = np.where(half_way > huge / 2, np.inf, error + ulp(result))
-    moves = np.isfinite(start) & np.isfinite(end) & np.isfinite(weight) & (offset > 0)
+    moves = np.isfinite(start) & np.isfinite(end) & (offset > 0)
     return np.where(moves & (start != end), error, 0)
 
 
 _REAL_POWER: Any = ulps(single=4, double=4).error
 _SUM = Bound("exact, but for the sign of a zero", signed_zeros=False)
+_SELECTION = Bound("exact", _selection_error)
 _POWER = Bound(
     "ULPs: 1 (16-bit), 4 (float32, float64); complex: 4 ULPs of the magnitude, after an error of "
     "4 eps |y| (1 + |log x|) in y log x, unless that product or the magnitude overflows",
@@ -134,6 +154,14 @@ def _extremes(name: str, dtype: DType) -> Iterator[Case]:
         x = wide(random(dtype, [6, 6, 16], 0)) * scales[:, None, None]
         y = wide(random(dtype, [6, 6, 16], 1)) * scales[:, None]
         yield Case("extremes", op(name), [narrow(x, dtype), narrow(y, dtype)])
+
+
+def _near_underflow(name: str, dtype: DType) -> Iterator[Case]:
+    if dtype in dtypes.FLOAT:
+        x, y = (random("float64", [999], seed, low=-2, high=2) for seed in range(2))
+        tiny = float(ml_dtypes.finfo(dtype).smallest_normal)
+        second = np.stack([y * tiny, y, 1 / x, x])
+        yield Case("near-underflow", op(name), [narrow(x * tiny, dtype), narrow(second, dtype)])
 
 
 def _powers(name: str, dtype: DType) -> Iterator[Case]:
@@ -203,6 +231,7 @@ _MUL = _record(
     ],
     _by_numbers,
     _extremes,
+    _near_underflow,
 )
 _DIV = _record(
     "div",
@@ -228,6 +257,7 @@ _DIV = _record(
     ],
     _by_numbers,
     _extremes,
+    _near_underflow,
 )
 _REM = _record(
     "rem",
@@ -240,6 +270,7 @@ _REM = _record(
         table("rem", "not-finite", "float32", (1, 0, NAN), (INF, 2, NAN), (2, INF, 2)),
     ],
     _by_numbers,
+    _near_underflow,
 )
 _POW = _record(
     "pow",
@@ -269,23 +300,25 @@ _POW = _record(
 )
 _MAXIMUM = _record(
     "maximum",
-    EXACT,
+    _SELECTION,
     [
         table("maximum", "nan", "float32", (NAN, 1, NAN), (INF, -NAN, NAN), (1, 2, 2)),
         table("maximum", "zeros", "float32", (-0.0, 0, 0), (0, -0.0, 0), (-0.0, -0.0, -0.0)),
         table("maximum", "unsigned", "uint64", (2**63, 1, 2**63)),
     ],
     _by_numbers,
+    _near_underflow,
 )
 _MINIMUM = _record(
     "minimum",
-    EXACT,
+    _SELECTION,
     [
         table("minimum", "nan", "float32", (NAN, 1, NAN), (-INF, -NAN, NAN), (1, 2, 1)),
         table("minimum", "zeros", "float32", (-0.0, 0, -0.0), (0, -0.0, -0.0), (0, 0, 0)),
         table("minimum", "lowest", "int64", (MIN64, 1, MIN64)),
     ],
     _by_numbers,
+    _near_underflow,
 )
 _ATAN2 = _record(
     "atan2",

@@ -131,9 +131,11 @@ RECORDS = [
         _unary_cases("lgamma"),
         known=[
             table("lgamma", "factorials", "float64", (4, math.log(6)), (11, math.log(3628800))),
-            table("lgamma", "half", "float64", (0.5, math.log(PI) / 2), (-0.5, math.log(4 * PI) / 2)),
+            table(
+                "lgamma", "half", "float64", (0.5, math.log(PI) / 2), (-0.5, math.log(4 * PI) / 2)
+            ),
             table("lgamma", "poles", "float32", (0, INF), (-0.0, INF), (-3, INF), (-INF, INF)),
-            table("lgamma", "huge", "float64", (2.557e305, 1.7955951755681237e+308), (INF, INF)),
+            table("lgamma", "huge", "float64", (2.557e305, 1.7955951755681237e308), (INF, INF)),
             Case("roots", op("lgamma"), [array([1, 2])], check=lambda y: not y.view("u4").any()),
         ],
     ),

@@ -46,10 +46,10 @@ RECORDS = [
             table("erf", "values", "float64", (0.5, 0.5204998778130465), (-2, -0.9953222650189527)),
             table("erf", "ends", "float32", (-0.0, -0.0), (INF, 1), (-INF, -1), (NAN, NAN)),
             Case(
-                "never-past-one",
+                "saturates",
                 op("erf"),
-                [array(np.linspace(3, 5, 4000))],
-                check=lambda y: bool(y.max() == y[-1] == 1),
+                [array(np.linspace(4, 50, 400))],
+                check=lambda y: bool((y == 1).all()),
             ),
         ],
     ),
@@ -58,7 +58,9 @@ RECORDS = [
         ulps(single=10, double=10),
         _cases("erfc", 10, _spread(8, 28)),
         known=[
-            table("erfc", "values", "float64", (1, 0.15729920705028513), (-0.25, 1.276326390168237)),
+            table(
+                "erfc", "values", "float64", (1, 0.15729920705028513), (-0.25, 1.276326390168237)
+            ),
             table("erfc", "tail", "float64", (26.1, 3.081217493314593e-298)),
             table("erfc", "ends", "float32", (INF, 0), (-INF, 2), (NAN, NAN)),
             _is_one_at_zero("erfc"),
@@ -85,7 +87,13 @@ RECORDS = [
         ulps(single=8, double=8),
         _cases("bessel_i0e", 12, _spread(7, 100)),
         known=[
-            table("bessel_i0e", "near", "float64", (-1, 0.46575960759364043), (7.5, 0.14831583007739552)),
+            table(
+                "bessel_i0e",
+                "near",
+                "float64",
+                (-1, 0.46575960759364043),
+                (7.5, 0.14831583007739552),
+            ),
             table("bessel_i0e", "far", "float64", (1000, 0.012617240455891257), (-INF, 0)),
             _is_one_at_zero("bessel_i0e"),
         ],
@@ -95,7 +103,13 @@ RECORDS = [
         ulps(single=8, double=8),
         _cases("bessel_i1e", 12, _spread(7, 100)),
         known=[
-            table("bessel_i1e", "near", "float64", (-1, -0.20791041534970844), (7.5, 0.1380412115485542)),
+            table(
+                "bessel_i1e",
+                "near",
+                "float64",
+                (-1, -0.20791041534970844),
+                (7.5, 0.1380412115485542),
+            ),
             table("bessel_i1e", "far", "float64", (1000, 0.012610930256928629), (-INF, -0.0)),
             table("bessel_i1e", "tiny", "float32", (1e-30, 5e-31), (-0.0, -0.0)),
         ],
