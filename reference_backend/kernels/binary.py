@@ -8,7 +8,7 @@ from reference_backend.precision import widened
 
 
 def mul(x: HostArray, y: HostArray) -> HostArray:
-    return widened(np.multiply)(x, y) if x.dtype in dtypes.COMPLEX else x * y
+    return widened(_complex_mul)(x, y) if x.dtype in dtypes.COMPLEX else x * y
 
 
 def div(x: HostArray, y: HostArray) -> HostArray:
@@ -52,6 +52,11 @@ def lerp(start: HostArray, end: HostArray, weight: HostArray) -> HostArray:
     return np.asarray(np.where(from_start, start, end) + step)
 
 
+def _complex_mul(x: HostArray, y: HostArray) -> HostArray:
+    product = x * y  # One of its terms can overflow when neither of its parts does.
+    return np.where(np.isfinite(product), product, _ldexp(_ldexp(x, -1) * y, 1))
+
+
 def _complex_div(x: HostArray, y: HostArray) -> HostArray:
     # NumPy's quotient overflows and underflows on the way, so it gets operands near 1.
     x_exponent, y_exponent = (np.frexp(np.fmax(abs(z.real), abs(z.imag)))[1] for z in (x, y))
@@ -59,7 +64,7 @@ def _complex_div(x: HostArray, y: HostArray) -> HostArray:
     return np.where(np.isfinite(x) & np.isinf(y), 0, _ldexp(quotient, x_exponent - y_exponent))
 
 
-def _ldexp(z: HostArray, exponent: HostArray) -> HostArray:
+def _ldexp(z: HostArray, exponent: HostArray | int) -> HostArray:
     result = np.empty_like(z)
     result.real, result.imag = np.ldexp(z.real, exponent), np.ldexp(z.imag, exponent)
     return result

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-import numpy.typing as npt
 from scipy import special
 
 from compute_api.dtypes import HostArray
@@ -45,7 +44,7 @@ def zeta(x: HostArray, q: HostArray) -> HostArray:
 
 
 def _power_sum(
-    s: HostArray, q: HostArray, sign: HostArray, factor: npt.ArrayLike, unit: npt.ArrayLike
+    s: HostArray, q: HostArray, sign: HostArray, factor: HostArray | int, unit: HostArray | int
 ) -> HostArray:
     """`factor` times the sum of `((q + k) / unit) ** -s`, where `sign` is `(-1) ** s`.
 
@@ -60,7 +59,7 @@ def _power_sum(
 
 
 def _positive_sum(
-    s: HostArray, q: HostArray, factor: npt.ArrayLike, unit: npt.ArrayLike
+    s: HostArray, q: HostArray, factor: HostArray | int, unit: HostArray | int
 ) -> HostArray:
     """The first terms as fractions of the very first, then the Euler-Maclaurin formula."""
     terms = (np.exp(-s * np.log1p(k / q)) for k in range(_SUMMED_TERMS - 1, 0, -1))

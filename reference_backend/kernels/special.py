@@ -32,7 +32,7 @@ def bessel_i1e(x: HostArray) -> HostArray:
 
 
 def _bessel_mean(x: HostArray, order: int) -> HostArray:
-    """Poisson's integral by the midpoint rule, which is exact to rounding on a periodic function."""
+    """Poisson's integral by the midpoint rule, which converges fast on a periodic function."""
     decays = np.exp(np.multiply.outer(np.abs(x), -2 * np.sin(_ANGLES / 2) ** 2))
     return np.asarray(np.mean(decays * np.sin(_ANGLES) ** (2 * order), axis=-1))
 

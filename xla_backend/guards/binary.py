@@ -37,11 +37,15 @@ def flush_operands(plain: Callable[..., Array], y: Array, x: Array) -> Array:
 
 def _flushed(x: Array) -> Array:
     # The C library tells subnormals from zero by their bits, then computes with them while the
-    # processor reads them as zero: atan2 gives NaN, and pow a wrong number. Those of float16 are
-    # normal by the time it sees them.
+    # processor reads them as zero: atan2 gives NaN or the wrong sign, and pow a wrong
+    # number. Those of float16 are normal by the time it sees them.
     if x.dtype not in dtypes.FLOAT - {dtypes.float16}:
         return x
-    return jnp.where(x == 0, x * 0, x)
+    # By bits, because LLVM folds away a choice between `x` and a zero that equals it.
+    bits = lax.bitcast_convert_type(x, dtypes.signed_like(x.dtype))
+    sign = bits & dtypes.lowest(bits.dtype)
+    is_subnormal = (bits ^ sign) < 1 << int(jnp.finfo(x.dtype).nmant)
+    return lax.bitcast_convert_type(jnp.where(is_subnormal, sign, bits), x.dtype)
 
 
 def _safe_scale(z: Array) -> Array:
