@@ -2,6 +2,7 @@
 
 from compute_api.ops.activations import ActivationOps
 from compute_api.ops.attention import AttentionOps
+from compute_api.ops.barriers import BarrierOps
 from compute_api.ops.batch_norms import BatchNormOps
 from compute_api.ops.binary import BinaryOps
 from compute_api.ops.bits import BitOps
@@ -11,6 +12,7 @@ from compute_api.ops.complexes import ComplexOps
 from compute_api.ops.control import ControlOps
 from compute_api.ops.conversion import ConversionOps
 from compute_api.ops.convolution import ConvolutionOps
+from compute_api.ops.effects import EffectOps
 from compute_api.ops.fourier import FourierOps
 from compute_api.ops.gamma import GammaOps
 from compute_api.ops.hyperbolic import HyperbolicOps
@@ -42,6 +44,7 @@ from compute_api.registry import OPS
 class Function(
     ActivationOps,
     AttentionOps,
+    BarrierOps,
     BatchNormOps,
     BinaryOps,
     BitOps,
@@ -51,6 +54,7 @@ class Function(
     ControlOps,
     ConversionOps,
     ConvolutionOps,
+    EffectOps,
     FourierOps,
     GammaOps,
     HyperbolicOps,

@@ -11,6 +11,7 @@ from compute_api import dtypes, host
 from compute_api.dtypes import HostArray
 from compute_api.kernels import collect_tables
 from xla_backend import devices, guards
+from xla_backend.callbacks import with_effects
 from xla_backend.calling import caller
 from xla_backend.lowering import lower
 from xla_backend.settings import lowering_settings, transfer_settings
@@ -98,4 +99,6 @@ class XlaBackend(ca.Backend):
                 raise ca.ExecutionError(f"XLA cannot compile {program.name!r}: {error}") from error
         weights = [self.to_device(host.private_copy(array)) for array in constants]
         run = caller(compiled, program, weights)
+        if program.has_effects:
+            run = with_effects(run)
         return XlaExecutable(self, program, run, donated, lowered)

@@ -64,17 +64,24 @@ class ActivationOps(OpFamily):
         return self._unary("silu", x)
 
 
+def below_peak(f: Function, x: Value, peak: Value) -> Value:
+    """`x - peak`, where no element of `x` is above `peak`."""
+    # If `x` is a product, a backend may fuse it with the subtraction. That would leave its rounding
+    # error in the place of 0, and with a large `x` the error overflows `exp`.
+    return f.where(x == peak, peak - peak, x - peak)
+
+
 @default_body("softmax")
 def _softmax(f: Function, x: Value, *, axis: int) -> Value:
     wide = widen(x)
-    weights = f.exp(wide - f.reduce_max(wide, axes=axis, keep_dims=True))
+    weights = f.exp(below_peak(f, wide, f.reduce_max(wide, axes=axis, keep_dims=True)))
     return f.convert(weights / f.reduce_sum(weights, axes=axis, keep_dims=True), dtype=x.dtype)
 
 
 @default_body("log_softmax")
 def _log_softmax(f: Function, x: Value, *, axis: int) -> Value:
     wide = widen(x)
-    shifted = wide - f.reduce_max(wide, axes=axis, keep_dims=True)
+    shifted = below_peak(f, wide, f.reduce_max(wide, axes=axis, keep_dims=True))
     total = f.reduce_sum(f.exp(shifted), axes=axis, keep_dims=True)
     return f.convert(shifted - f.log(total), dtype=x.dtype)
 

@@ -6,10 +6,12 @@ import math
 from typing import TYPE_CHECKING
 
 from compute_api import dtypes, host
-from compute_api.checks import as_bool, as_float
+from compute_api.checks import as_bool
 from compute_api.dtypes import FLOAT
 from compute_api.errors import ShapeError
+from compute_api.ops.activations import below_peak
 from compute_api.ops.family import OpFamily, widen
+from compute_api.ops.norms import as_wide_float
 from compute_api.registry import composite, default_body
 from compute_api.shapes import Shape
 from compute_api.value import Operand, Value
@@ -38,9 +40,10 @@ class AttentionOps(OpFamily):
         head `h` then uses key head `h // group`. `v` may have a depth of its own.
 
         `mask` broadcasts to (batch, heads, queries, keys). A boolean one is true where a query
-        may attend; a float one is added, and hides a key where it is -inf. `causal` also hides
-        later keys, with the last query lined up with the last key. A query that sees no key gives
-        zeros, and a NaN or infinity in a hidden key or value does not leak.
+        may attend; a float one is added, and hides a key where it is -inf. It has the dtype of `q`,
+        or `float32` if that has 16 bits. `causal` also hides later keys, with the last query lined
+        up with the last key. A query that sees no key gives zeros, and a NaN or infinity in a
+        hidden key or value does not leak.
 
         >>> q, v = np.ones((1, 1, 2, 1), "float32"), [[[[1.0], [3.0]]]]
         >>> ca.evaluate(f.attention(q, q, v, causal=True)).ravel()
@@ -57,6 +60,7 @@ class AttentionOps(OpFamily):
         if heads != k.dims[1] and (0 in (heads, k.dims[1]) or heads % k.dims[1]):
             raise ShapeError(f"q has {heads} heads; expected a multiple of the {k.dims[1]} of k")
         masks = [] if mask is None else [self._attention_mask(mask, q, k.dims[2])]
+        scale = max(depth, 1) ** -0.5 if scale is None else scale
         return self._emit(
             "attention",
             q.shape.with_dims((batch, heads, queries, v.dims[3])),
@@ -65,13 +69,13 @@ class AttentionOps(OpFamily):
             v,
             *masks,
             causal=as_bool("causal", causal),
-            scale=max(depth, 1) ** -0.5 if scale is None else as_float("scale", scale),
+            scale=as_wide_float("scale", scale, q.dtype),
         )
 
     def _attention_mask(self, mask: Operand, q: Value, keys: int) -> Value:
         """A kernel sees a mask of rank 4, whose axes are whole or have size 1."""
         is_float_data = host.is_untyped(mask) and host.default_dtype(mask) in FLOAT
-        mask = self.as_value(mask, q.dtype if is_float_data else None)
+        mask = self.as_value(mask, dtypes.accumulator(q.dtype) if is_float_data else None)
         self._typed("mask", mask, frozenset({dtypes.bool_, q.dtype, dtypes.accumulator(q.dtype)}))
         scores, dims = (*q.dims[:3], keys), (1,) * (4 - mask.rank) + mask.dims
         if len(dims) > 4 or any(
@@ -114,7 +118,7 @@ def _attention(
         scores = f.where(visible, scores, -math.inf)
 
     peak = f.reduce_max(scores, axes=3, keep_dims=True)
-    weights = f.exp(scores - f.where(peak == -math.inf, 0, peak))
+    weights = f.exp(below_peak(f, scores, f.where(peak == -math.inf, 0, peak)))
     total = f.reduce_sum(weights, axes=3, keep_dims=True)
     weights = weights / f.where(total == 0, 1, total)
     if visible is None:

@@ -1,12 +1,13 @@
-"""Ops that run regions, and ops that hold the compiler back."""
+"""Ops that run regions."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, TypeVar, cast, overload
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from compute_api import dtypes
-from compute_api.dtypes import ALL, BOOL
+from compute_api.checks import as_tuple
+from compute_api.dtypes import ALL, ANY_INTEGER, BOOL
 from compute_api.errors import ArgumentError
 from compute_api.ops.family import OpFamily
 from compute_api.program import Region
@@ -93,24 +94,45 @@ class ControlOps(OpFamily):
         )
         return cast(Results, _as_returned(results, many))
 
-    @overload
-    def optimization_barrier(self, x: Operand, /) -> Value: ...
-    @overload
-    def optimization_barrier(
-        self, x: Operand, y: Operand, /, *more: Operand
-    ) -> tuple[Value, ...]: ...
-    @composite(ALL)
-    def optimization_barrier(self, *operands: Operand) -> Value | tuple[Value, ...]:
-        """The operands, unchanged. A compiler may not look through it, or move work across it.
+    @composite(
+        ALL,
+        sample=lambda f, x: f.switch(0, [lambda f, y: y] * 2, x),
+        typed_by_result=True,
+    )
+    def switch(
+        self, index: Operand, branches: Sequence[Callable[..., Results]], *operands: Operand
+    ) -> Results:
+        """Runs `branches[index]` on `operands`. An index out of range takes the last branch.
 
-        >>> ca.evaluate(f.optimization_barrier([1, 2]))
-        array([1, 2], dtype=int32)
+        `index` is a scalar of any integer dtype. There is at least one branch, and all must return
+        the same shapes and dtypes.
+
+        >>> ca.evaluate(f.switch(-2, [lambda f, x: x + 1, lambda f, x: x * 2, lambda f, x: -x], 10))
+        array(-10, dtype=int32)
         """
-        if not operands:
-            raise ArgumentError("got no operands; expected at least one")
+        index = self._typed("index", index, ANY_INTEGER)
+        index = self._scalar("index", index, index.dtype)
+        if not (branches := as_tuple("branches", branches)):
+            raise ArgumentError("got no branches; expected at least one")
         values = [self.as_value(x) for x in operands]
-        results = self._emit_many("optimization_barrier", [x.shape for x in values], *values)
-        return _as_returned(results, len(results) > 1)
+        shapes = [x.shape for x in values]
+        first, many = self._region("branch0", branches[0], shapes)
+        others = [
+            self._region(f"branch{i}", branch, shapes, _outputs(first))[0]
+            for i, branch in enumerate(branches[1:], 1)
+        ]
+        index = self._branch_index(index, last=len(others))
+        results = self._emit_many(
+            "switch", _outputs(first), index, *values, branches=(first, *others)
+        )
+        return cast(Results, _as_returned(results, many))
+
+    def _branch_index(self, index: Value, last: int) -> Value:
+        """A kernel sees an `int32` index that is in range."""
+        f = self._function
+        # As an unsigned number, a negative index is past the end too.
+        index = f.convert(index, dtype="uint64" if index.dtype.itemsize == 8 else "uint32")
+        return f.convert(f.where(f.less(index, last), index, last), dtype="int32")
 
 
 def _outputs(region: Region[Value]) -> list[Shape]:
@@ -126,6 +148,18 @@ def _call(f: Function, *operands: Value, body: Region[Value]) -> Sequence[Value]
     return body.program.replay(f, *operands, *body.captures)
 
 
-@default_body("optimization_barrier")
-def _optimization_barrier(f: Function, *operands: Value) -> Sequence[Value]:
-    return operands  # A backend that runs one kernel at a time has no optimiser to hold back.
+@default_body("switch")
+def _switch(
+    f: Function, index: Value, *operands: Value, branches: Sequence[Region[Value]]
+) -> Sequence[Value]:
+    def among(f: Function, start: int, stop: int) -> Sequence[Value]:
+        if stop - start == 1:
+            return _call(f, *operands, body=branches[start])
+        middle = (start + stop) // 2  # Halving keeps the regions from nesting deeply.
+        return f.cond(
+            f.less(index, middle),
+            lambda f: among(f, start, middle),
+            lambda f: among(f, middle, stop),
+        )
+
+    return among(f, 0, len(branches))

@@ -1,11 +1,253 @@
-"""Cases for the control family."""
+"""Cases for calls, loops and branches."""
 
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+import compute_api as ca
+from compute_api import dtypes
+from compute_api.dtypes import HostArray
 from conformance_tests.bounds import BITS
-from conformance_tests.records import OpRecord
+from conformance_tests.inputs import array, random, random_bits, special
+from conformance_tests.records import Case, Invalid, OpRecord
+
+
+def all_kinds(dtype: ca.DType, seed: int = 0) -> HostArray:
+    """Special values and random bit patterns."""
+    return np.concatenate([special(dtype), random_bits(dtype, [999], seed)])
+
+
+def same_bits(*expected: HostArray) -> Callable[..., bool]:
+    """A check for programs that also count or compare, where the oracle takes all NaNs as one."""
+
+    def bits(x: HostArray) -> bytes:
+        return (x.astype(np.int8) if x.dtype in dtypes.INT4 else x).tobytes()
+
+    return lambda *results: list(map(bits, results)) == list(map(bits, expected))
+
+
+def _same(f: ca.Function, x: ca.Value) -> ca.Value:
+    return x
+
+
+def _call_cases(dtype: ca.DType) -> Iterator[Case]:
+    x, y = all_kinds(dtype), all_kinds(dtype, 1)
+    yield Case("captures", lambda f, x, y: f.call(lambda f, a: (y, a), x), [x, y], (y, x))
+
+
+def _loop_cases(dtype: ca.DType) -> Iterator[Case]:
+    def rotate(f: ca.Function, turns: ca.Value, x: ca.Value, y: ca.Value, z: ca.Value) -> Any:
+        return f.while_loop(lambda f, i, *_: i < turns, lambda f, i, a, b: (i + 1, b, z), 0, x, y)[
+            1:
+        ]
+
+    x, y, z = (all_kinds(dtype, seed) for seed in range(3))
+    yield Case("one-turn", rotate, [array(1, "int32"), x, y, z], check=same_bits(y, z))
+    if dtype in (dtypes.float32, dtypes.bfloat16, dtypes.int4):
+        yield Case("no-turn", rotate, [array(0, "int32"), x, y, z], check=same_bits(x, y))
+        yield Case("empty", rotate, [array(3, "int32"), *[random(dtype, [0, 2])] * 3])
+
+
+def _cond_cases(dtype: ca.DType) -> Iterator[Case]:
+    def choose(f: ca.Function, predicate: ca.Value, x: ca.Value, y: ca.Value) -> Any:
+        def branch(predicate: ca.Value) -> Any:
+            return f.cond(predicate, _same, lambda f, a: y, x)
+
+        return branch(predicate[0]), branch(predicate[1])
+
+    x, y, both = all_kinds(dtype), all_kinds(dtype, 1), np.array([True, False])
+    yield Case("both-ways", choose, [both, x, y], (x, y))
+    if dtype == dtypes.float32:
+        yield Case("empty", choose, [both, x[:0], y[:0]])
+
+
+def _switch_cases(dtype: ca.DType) -> Iterator[Case]:
+    def choose(f: ca.Function, index: ca.Value, x: ca.Value, y: ca.Value) -> Any:
+        branches = [lambda f, a: (a, a), lambda f, a: (y, a), lambda f, a: (y, y)]
+        return f.switch(index, branches, x)
+
+    x, y = all_kinds(dtype), all_kinds(dtype, 1)
+    yield Case("middle", choose, [array(1, "int32"), x, y], check=same_bits(y, x))
+    if dtype in dtypes.ANY_INTEGER:
+        indices = special(dtype).astype(object).tolist()
+        indices = [int(i) for i in indices] + [2**32, 2**32 + 1] * (dtype.itemsize == 8)
+        expected = [i if 0 <= i < 3 else 3 for i in indices]
+        yield Case("as-index", _branch_of_each(4), [array(indices, dtype)], expected)
+
+
+def _branch_of_each(count: int) -> Callable[..., Any]:
+    """For each of a vector of indices, which of `count` branches it takes."""
+    branches = [lambda f, taken=taken: taken for taken in range(count)]
+
+    def call(f: ca.Function, indices: ca.Value) -> Any:
+        def step(f: ca.Function, i: ca.Value, taken: ca.Value) -> Any:
+            here = f.iota(shape=taken.shape) == i
+            return i + 1, f.where(here, f.switch(f.take(indices, i), branches), taken)
+
+        start = np.zeros(indices.dims, np.int32)
+        return f.while_loop(lambda f, i, _: i < indices.dims[0], step, 0, start)[1]
+
+    return call
+
+
+def _collatz_steps(f: ca.Function, start: ca.Value, factor: ca.Value) -> Any:
+    """`factor` is captured three regions down."""
+
+    def odd(f: ca.Function, n: ca.Value) -> Any:
+        return f.call(lambda f: n * factor + 1)
+
+    def step(f: ca.Function, n: ca.Value, steps: ca.Value) -> Any:
+        return f.cond(n & 1 == 1, odd, lambda f, n: n >> 1, n), steps + 1
+
+    return f.while_loop(lambda f, n, steps: n != 1, step, start, 0)
+
+
+def _triangular(f: ca.Function, n: ca.Value) -> Any:
+    def row(f: ca.Function, i: ca.Value, total: ca.Value) -> Any:
+        _, total = f.while_loop(lambda f, j, _: j <= i, lambda f, j, t: (j + 1, t + 1), 0, total)
+        return i + 1, total
+
+    return f.while_loop(lambda f, i, _: i < n, row, 0, 0)[1]
+
+
+def _count_in(dtype: str, start: float, stop: float, step: float, turns: int) -> Case:
+    """A compiler that works out the trip count must wrap and round as the loop does."""
+
+    def call(f: ca.Function, x: ca.Value) -> Any:
+        return f.while_loop(lambda f, x, n: x != stop, lambda f, x, n: (x + step, n + 1), x, 0)[1]
+
+    return Case(f"trip-count-{dtype}", call, [array(start, dtype)], turns)
+
+
+def _never_ends(f: ca.Function, x: ca.Value) -> Any:
+    return f.while_loop(lambda f, x: x > 0, lambda f, x: x | 1, x)
+
+
+def _ints(*values: int) -> list[HostArray]:
+    return [array(value, "int32") for value in values]
+
+
+_NOT_CODE: Any = 3
 
 RECORDS = [
-    OpRecord("call", BITS, lambda dtype: [], known=[]),
-    OpRecord("while_loop", BITS, lambda dtype: [], known=[]),
-    OpRecord("cond", BITS, lambda dtype: [], known=[]),
-    OpRecord("optimization_barrier", BITS, lambda dtype: [], known=[]),
+    OpRecord(
+        "call",
+        BITS,
+        _call_cases,
+        known=[
+            Case(
+                "nested",
+                lambda f, x, y: f.call(lambda f, a: f.call(lambda f, b: b * a - y, a + 1), x),
+                _ints(3, 2),
+                10,
+            ),
+            Case("constant", lambda f: f.call(lambda f: 7, name="seven"), [], 7),
+        ],
+        invalid=[
+            Invalid(lambda f: f.call(_NOT_CODE, name="f"), ca.ArgumentError, "must be a function"),
+            Invalid(lambda f: f.call(_same, 1, 2), ca.ArgumentError, "and 2 values"),
+            Invalid(lambda f: f.call(_same, 1, name=_NOT_CODE), ca.ArgumentError, "a string"),
+        ],
+    ),
+    OpRecord(
+        "while_loop",
+        BITS,
+        _loop_cases,
+        known=[
+            Case("collatz", _collatz_steps, _ints(27, 3), (1, 111)),
+            Case("nested", _triangular, _ints(100), 5050),
+            Case("never", lambda f, x: f.while_loop(lambda f, x: False, _same, x), _ints(4), 4),
+            _count_in("uint8", 250, 4, 2, 5),
+            _count_in("int8", 100, -116, 20, 2),
+            Case(
+                "rounds-each-turn",
+                lambda f, x: f.while_loop(
+                    lambda f, i, x: i < 300, lambda f, i, x: (i + 1, x + 1), 0, x
+                )[1],
+                [array(0, "bfloat16")],
+                check=lambda total: bool(total == 256),
+            ),
+        ],
+        invalid=[
+            Invalid(lambda f: f.while_loop(_same, _same), ca.ArgumentError, "no state"),
+            Invalid(lambda f: f.while_loop(_same, _same, 1), ca.DTypeError, "expected bool[]"),
+            Invalid(lambda f: f.while_loop(_same, _same, [True]), ca.ShapeError, "expected bool[]"),
+            Invalid(
+                lambda f: f.while_loop(_same, lambda f, x: (x, x), True),
+                ca.ArgumentError,
+                "body returned 2 values",
+            ),
+            Invalid(
+                lambda f: f.while_loop(_same, lambda f, x: x[None], True),
+                ca.ShapeError,
+                "result 0 of body",
+            ),
+            Invalid(
+                lambda f: f.while_loop(_same, lambda f, x: np.int8(0), True),
+                ca.DTypeError,
+                "result 0 of body",
+            ),
+        ],
+    ),
+    OpRecord(
+        "cond",
+        BITS,
+        _cond_cases,
+        known=[
+            Case("no-operands", lambda f, x: f.cond(x > 0, lambda f: x, lambda f: 0), _ints(-3), 0),
+            Case("runs-one-branch", lambda f, x: f.cond(x < 0, _never_ends, _same, x), _ints(5), 5),
+        ],
+        invalid=[
+            Invalid(lambda f: f.cond(1, _same, _same, 1), ca.DTypeError, "predicate has dtype"),
+            Invalid(lambda f: f.cond([True], _same, _same, 1), ca.ShapeError, "a scalar"),
+            Invalid(
+                lambda f: f.cond(True, _same, lambda f, x: x[None], 1),
+                ca.ShapeError,
+                "result 0 of on_false",
+            ),
+            Invalid(
+                lambda f: f.cond(True, _same, lambda f, x: x > 0, 1),
+                ca.DTypeError,
+                "result 0 of on_false",
+            ),
+            Invalid(
+                lambda f: f.cond(True, _same, lambda f, x: None, 1),
+                ca.ArgumentError,
+                "on_false returned 0 values",
+            ),
+        ],
+    ),
+    OpRecord(
+        "switch",
+        BITS,
+        _switch_cases,
+        known=[
+            Case("one-branch", _branch_of_each(1), [array([0, 1, -1], "int32")], 0),
+            Case("two-branches", _branch_of_each(2), [array([0, 1, 2, -1], "int32")], [0, 1, 1, 1]),
+            Case(
+                "more-branches-than-indices",
+                _branch_of_each(19),
+                [array([0, 5, 7, -1, -8], "int4")],
+                [0, 5, 7, 18, 18],
+            ),
+            Case(
+                "runs-one-branch",
+                lambda f, x: f.switch(x, [_never_ends, _same, _never_ends], x),
+                _ints(1),
+                1,
+            ),
+        ],
+        invalid=[
+            Invalid(lambda f: f.switch(0.0, [_same], 1), ca.DTypeError, "index has dtype"),
+            Invalid(lambda f: f.switch([0], [_same], 1), ca.ShapeError, "a scalar"),
+            Invalid(lambda f: f.switch(0, [], 1), ca.ArgumentError, "no branches"),
+            Invalid(lambda f: f.switch(0, _NOT_CODE, 1), ca.ArgumentError, "must be a sequence"),
+            Invalid(
+                lambda f: f.switch(0, [_same, _same, lambda f, x: x[None]], 1),
+                ca.ShapeError,
+                "result 0 of branch2",
+            ),
+        ],
+    ),
 ]

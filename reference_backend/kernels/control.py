@@ -1,4 +1,6 @@
-"""Calls, loops, branches and barriers."""
+"""Calls, loops and branches."""
+
+from collections.abc import Sequence
 
 import compute_api as ca
 from compute_api.dtypes import HostArray
@@ -22,13 +24,8 @@ def cond(
     return on_true(*operands) if predicate else on_false(*operands)
 
 
-def optimization_barrier(*operands: HostArray) -> Arrays:
-    return operands
+def switch(index: HostArray, *operands: HostArray, branches: Sequence[ca.BoundRegion]) -> Arrays:
+    return branches[int(index)](*operands)
 
 
-KERNELS = {
-    "call": call,
-    "cond": cond,
-    "optimization_barrier": optimization_barrier,
-    "while_loop": while_loop,
-}
+KERNELS = {"call": call, "cond": cond, "switch": switch, "while_loop": while_loop}

@@ -1,4 +1,6 @@
-"""Loops, branches and barriers. A `call` takes its default body, and is inlined."""
+"""Loops and branches. A `call` takes its default body, and is inlined."""
+
+from collections.abc import Sequence
 
 from jax import Array, lax
 
@@ -17,8 +19,8 @@ def cond(
     return tuple(lax.cond(predicate, on_true, on_false, *operands))
 
 
-def optimization_barrier(*operands: Array) -> Arrays:
-    return tuple(lax.optimization_barrier(operands))
+def switch(index: Array, *operands: Array, branches: Sequence[ca.BoundRegion]) -> Arrays:
+    return tuple(lax.switch(index, branches, *operands))
 
 
-KERNELS = {"cond": cond, "optimization_barrier": optimization_barrier, "while_loop": while_loop}
+KERNELS = {"cond": cond, "switch": switch, "while_loop": while_loop}

@@ -5,6 +5,9 @@ import numpy as np
 from jax import Array, lax
 
 import compute_api as ca
+from compute_api.decomposition import decompose
+from compute_api.interpreter import Interpreter
+from xla_backend.guards import guard_program
 from xla_backend.precision import widened
 
 # Causal queries go in blocks of this many, each against only the keys that it can see.
@@ -28,16 +31,17 @@ def attention(
         return blocks(jnp.where(_visible(mask).mT, v, 0))
 
     def with_care() -> Array:
-        result = blocks(jnp.where(jnp.isfinite(v), v, 0))
-        visible = jnp.tri(queries, keys, keys - queries if causal else keys, dtype=bool)
-        visible = visible if mask is None else visible & _visible(mask)
-        seen = jnp.broadcast_to(visible, (*q.shape[:3], keys)).astype(v.dtype)
-        for infinity, others in ((np.inf, v < np.inf), (-np.inf, v > -np.inf)):
-            count = _product(seen, (~others).astype(v.dtype), 2)
-            result = jnp.where(count > 0, result + infinity, result)
-        return result
+        return _default_body(q, k, v, *([] if mask is None else [mask]), causal=causal, scale=scale)
 
     result: Array = lax.cond(jnp.isfinite(jnp.sum(v)), lambda: blocks(v), with_care)
+    return result
+
+
+def _default_body(*operands: Array, causal: bool, scale: float) -> Array:
+    f, untuned = ca.Builder("attention"), ca.get_backend("xla:cpu,tune=off")
+    values = [f.parameter(f"x{i}", ca.Shape(x.dtype, x.shape)) for i, x in enumerate(operands)]
+    program = decompose(f.build(f.attention(*values, causal=causal, scale=scale)), untuned)
+    result: Array = Interpreter(guard_program(program, "cpu"), untuned)(*operands)[0]
     return result
 
 
@@ -66,9 +70,8 @@ def _attend(
     q: Array, k: Array, v: Array, mask: Array | None, diagonal: int | None, scale: float
 ) -> Array:
     """Query `i` sees the keys up to `i + diagonal`, if that is given, that `mask` allows."""
-    # The scale and the division move to the small arrays on either side of the scores. A scale
-    # above 1 stays, since it could overflow the queries.
-    scores = _product(q * scale, k, 3) if abs(scale) <= 1 else _product(q, k, 3) * scale
+    # The scale and the division move to the small arrays on either side of the scores.
+    scores = _product(q * scale, k, 3)
     if mask is not None:
         scores = jnp.where(_visible(mask), scores if mask.dtype == bool else scores + mask, -np.inf)
     if diagonal is not None:
@@ -89,8 +92,9 @@ def _product(x: Array, y: Array, axis: int) -> Array:
     return lax.dot_general(rows, y, (([3], [axis]), ([0, 1], [0, 1]))).reshape(*x.shape[:3], -1)
 
 
-def _has_elements(*shapes: ca.Shape, causal: bool, scale: float) -> bool:
-    return all(shape.size for shape in shapes)
+def _is_usual(*shapes: ca.Shape, causal: bool, scale: float) -> bool:
+    # A scale above 1 could overflow the queries.
+    return abs(scale) <= 1 and all(shape.size for shape in shapes)
 
 
-KERNELS = {"attention": ca.Kernel(widened(attention), accepts=_has_elements)}
+KERNELS = {"attention": ca.Kernel(widened(attention), accepts=_is_usual)}
