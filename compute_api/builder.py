@@ -7,8 +7,8 @@ from types import MappingProxyType
 
 from compute_api.errors import ArgumentError, DTypeError, ScopeError, ShapeError
 from compute_api.function import Function
-from compute_api.location import caller_location
-from compute_api.program import Attributes, Node, Program, Region, Var, map_regions
+from compute_api.location import caller_location, pinned_location
+from compute_api.program import Attributes, Node, Program, Region, Var, map_regions, regions_in
 from compute_api.shapes import Shape
 from compute_api.value import Operand, Value, spread
 
@@ -55,12 +55,16 @@ class Builder(Function):
         """Records a node."""
         if op == "parameter":
             return (self._declare(attributes["name"], shapes[0]),)
-        if attributes:
-            attributes = MappingProxyType(dict(map_regions(attributes, self._store_region)))
-        inputs = tuple([self._var(x) for x in operands])
-        results = tuple([Var(shape) for shape in shapes])
-        node = Node(op, inputs, attributes or _NO_ATTRIBUTES, results, caller_location())
-        self._nodes.append(node)
+        regions: Sequence[Region[Var]] = ()
+        if attributes and regions_in(attributes):
+            attributes = map_regions(attributes, self._store_region)
+            regions = tuple(regions_in(attributes))
+        frozen = MappingProxyType({**attributes}) if attributes else _NO_ATTRIBUTES
+        inputs, results = tuple(map(self._var, operands)), tuple(map(Var, shapes))
+        location = pinned_location.get() or self._call_site or caller_location()
+        self._nodes.append(Node(op, inputs, frozen, results, location, regions))
+        if len(results) == 1:
+            return (Symbol(self, results[0]),)
         return [Symbol(self, var) for var in results]
 
     def build(self, *outputs: Operand) -> Program:

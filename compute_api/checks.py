@@ -48,8 +48,11 @@ def as_ints(
     """`values` as a tuple of ints. A lone int counts as a sequence of one."""
     if isinstance(values, (int, np.integer)):
         values = (values,)
-    items, entry = as_tuple(name, values, length=length), f"each entry of {name}"
-    return tuple([as_int(entry, item, least=least) for item in items])
+    items, floor = as_tuple(name, values, length=length), -MAX_ATTRIBUTE if least is None else least
+    for item in items:
+        if type(item) is not int or not floor <= item <= MAX_ATTRIBUTE:
+            return tuple([as_int(f"each entry of {name}", item, least=least) for item in items])
+    return items
 
 
 def as_float(name: str, value: Any, *, least: float = -math.inf) -> float:
@@ -84,7 +87,7 @@ def canonical_axis(axis: int, rank: int) -> int:
     >>> canonical_axis(-1, 3)
     2
     """
-    axis = as_int("an axis", axis)
+    axis = axis if type(axis) is int else as_int("an axis", axis)
     if not -rank <= axis < rank:
         expected = f"expected {-rank} to {rank - 1}" if rank else "a scalar has no axes"
         raise ShapeError(f"axis {axis} is out of range for rank {rank}; {expected}")

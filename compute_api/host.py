@@ -16,6 +16,7 @@ _DEFAULT_DTYPES = {
     "f": dtypes.float32,
     "c": dtypes.complex64,
 }
+_WIDE_FLOATS = frozenset({dtypes.float32, dtypes.float64})
 _ALIGNMENT = 64
 _ALIGN_FROM_BYTES = 1 << 15
 
@@ -39,6 +40,8 @@ def as_array(data: object, dtype: DType | None = None) -> HostArray:
     if dtype is None and is_untyped(data) and not isinstance(data, np.generic):
         dtype = default_dtype(data)
     if dtype is not None and isinstance(data, (int, float, complex)):
+        if dtype in _WIDE_FLOATS and not isinstance(data, complex) and -(2**53) < data < 2**53:
+            return np.array(data, dtype)  # The usual case, which always fits.
         return _scalar(repr(data), data, dtype)
     array = _numbers(data)
     if dtype is None:
@@ -55,6 +58,11 @@ def private_copy(array: HostArray) -> HostArray:
     copy: HostArray = np.ndarray(array.shape, array.dtype, memory.data, start)
     copy[...] = array
     return copy
+
+
+def frozen_copy(array: HostArray) -> HostArray:
+    """A C-ordered copy that nothing can make writeable again."""
+    return np.ndarray(array.shape, array.dtype, np.asarray(array, order="C").tobytes())
 
 
 def read_only(array: HostArray) -> HostArray:

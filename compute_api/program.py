@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypeVar
@@ -78,16 +78,13 @@ class Node(NamedTuple):
     attributes: Attributes
     results: tuple[Var, ...]
     location: Location
-
-    @property
-    def regions(self) -> list[Region[Var]]:
-        """The regions among the attributes."""
-        return regions_in(self.attributes)
+    regions: Sequence[Region[Var]]
+    """The regions among the attributes."""
 
     @property
     def inputs(self) -> tuple[Var, ...]:
         """All that the node reads: its operands, then what its regions capture."""
-        if not self.attributes:
+        if not self.regions:
             return self.operands
         return (*self.operands, *[var for region in self.regions for var in region.captures])
 
@@ -96,7 +93,7 @@ class Node(NamedTuple):
         """Whether the node must run even if nothing uses its results."""
         if self.op in OPS and OPS[self.op].has_effects:
             return True
-        return any(region.program.has_effects for region in self.regions)
+        return bool(self.regions) and any(region.program.has_effects for region in self.regions)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -141,7 +138,7 @@ class Program:
                 results = f.emit(
                     node.op,
                     [values[var] for var in node.operands],
-                    map_regions(node.attributes, rebind),
+                    map_regions(node.attributes, rebind) if node.regions else node.attributes,
                     [var.shape for var in node.results],
                 )
                 values.update(zip(node.results, results, strict=True))

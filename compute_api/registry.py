@@ -112,6 +112,9 @@ def _register(
 
         @functools.wraps(method)
         def op(*args: P.args, **kwargs: P.kwargs) -> R:
+            f: Any = args[0]
+            if outermost := f._call_site is None:
+                f._call_site = caller_location()
             try:
                 return method(*args, **kwargs)
             except ComputeError as error:
@@ -121,6 +124,9 @@ def _register(
             except TypeError:
                 _check_call(method, args, kwargs)
                 raise
+            finally:
+                if outermost:
+                    f._call_site = None
 
         return op
 

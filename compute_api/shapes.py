@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import dropwhile, groupby
@@ -31,7 +32,7 @@ class Shape:
     key: tuple[DType, Dims]  # Compares without a Python call, for the checks on every run.
 
     def __new__(cls, dtype: DTypeLike, dims: Iterable[int] = ()) -> Shape:
-        return _shape(as_dtype(dtype), as_ints("dims", dims, least=0))
+        return checked_shape(as_dtype(dtype), as_ints("dims", dims, least=0))
 
     @property
     def rank(self) -> int:
@@ -45,11 +46,11 @@ class Shape:
 
     def with_dims(self, dims: Iterable[int]) -> Shape:
         """This dtype with other sizes, which must be plain non-negative ints."""
-        return _shape(self.dtype, tuple(dims))
+        return checked_shape(self.dtype, tuple(dims))
 
     def with_dtype(self, dtype: DTypeLike) -> Shape:
         """These sizes with another dtype."""
-        return _shape(as_dtype(dtype), self.dims)
+        return checked_shape(as_dtype(dtype), self.dims)
 
     def without_axes(self, axes: Sequence[int]) -> Shape:
         """This shape less the given non-negative axes."""
@@ -90,7 +91,9 @@ class Shape:
         return f"Shape({self.dtype.name!r}, {self.dims})"
 
 
-def _shape(dtype: DType, dims: Dims) -> Shape:
+@functools.lru_cache(maxsize=4096)
+def checked_shape(dtype: DType, dims: Dims) -> Shape:
+    """The shape of one of our dtypes and plain non-negative ints, if it is within the limits."""
     if len(dims) > MAX_RANK:
         raise ShapeError(f"rank {len(dims)} is past the limit of {MAX_RANK}")
     if math.prod(filter(None, dims)) > MAX_ELEMENTS:

@@ -182,7 +182,7 @@ class Value(Protocol):
 
 def is_value(item: object) -> TypeIs[Value]:
     """Whether `item` is a `Value`. Much quicker than `isinstance` on a protocol."""
-    return hasattr(item, "function") and isinstance(getattr(item, "shape", None), Shape)
+    return type(getattr(item, "shape", None)) is Shape and hasattr(item, "function")
 
 
 def spread(operands: Sequence[Operand]) -> tuple[Operand, ...]:

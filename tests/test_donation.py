@@ -23,8 +23,9 @@ def address(buffer):
 
 def test_a_row_is_written_in_place(backend):
     write, cache = ca.jit(write_row, backend=backend, donate="cache"), zeros(backend)
+    cache = write(cache, ROW, 0)  # XLA copies, once, memory that came from the host.
     place = address(cache)
-    for position in range(3):
+    for position in (1, 2):
         cache = write(cache, ROW, position)
         assert address(cache) == place
     assert np.asarray(cache)[:4, 0].tolist() == [7, 7, 7, 0]

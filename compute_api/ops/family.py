@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+import functools
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
@@ -10,13 +11,16 @@ from compute_api import dtypes, host
 from compute_api.checks import canonical_axes
 from compute_api.dtypes import DType, DTypes, HostArray
 from compute_api.errors import ArgumentError, ComputeError, DTypeError, ScopeError, ShapeError
+from compute_api.location import Location
 from compute_api.program import Attributes, Region
 from compute_api.registry import OPS
-from compute_api.shapes import Dims, Shape, broadcast_dims
+from compute_api.shapes import Dims, Shape, broadcast_dims, checked_shape
 from compute_api.value import Operand, Value, is_value
 
 if TYPE_CHECKING:
     from compute_api.function import Function
+
+_broadcast_dims = functools.lru_cache(maxsize=1024)(broadcast_dims)
 
 
 class OpFamily(abc.ABC):
@@ -25,6 +29,7 @@ class OpFamily(abc.ABC):
     name = "function"
     _depth = 0  # How many regions enclose this function.
     _open_region: Function | None = None
+    _call_site: Location | None = None  # Found once for each op, however many nodes it adds.
 
     @abc.abstractmethod
     def emit(
@@ -71,10 +76,8 @@ class OpFamily(abc.ABC):
         )
 
     def _constant(self, array: HostArray) -> Value:
-        value = array.copy()
-        value.flags.writeable = False
-        shape = Shape(value.dtype).with_dims(value.shape)
-        return self.emit("constant", (), {"value": host.read_only(value)}, (shape,))[0]
+        shape = checked_shape(array.dtype, array.shape)
+        return self.emit("constant", (), {"value": host.frozen_copy(array)}, (shape,))[0]
 
     def _emit(self, op: str, shape: Shape, /, *operands: Value, **attributes: Any) -> Value:
         """Ends the method of an op with one result."""
@@ -107,35 +110,40 @@ class OpFamily(abc.ABC):
 
     def _matching(self, *operands: Operand) -> list[Value]:
         """Operands that must share one dtype, which Python numbers among them take."""
-        typed = [None if host.is_untyped(x) else self.as_value(x) for x in operands]
-        found = {x.shape.dtype for x in typed if x is not None}
+        values: list[Any] = list(operands)
+        found, untyped = set(), []
+        for position, x in enumerate(operands):
+            if host.is_untyped(x):
+                untyped.append(position)
+            else:
+                values[position] = value = self.as_value(x)
+                found.add(value.shape.dtype)
         if len(found) > 1:
             raise DTypeError(
                 f"the operands have dtypes {dtypes.describe(found)}; expected one dtype "
                 "(use f.convert or f.promote)"
             )
         dtype = found.pop() if found else host.default_dtype(*operands)
-        return [
-            self.as_value(x, dtype) if value is None else value
-            for x, value in zip(operands, typed, strict=True)
-        ]
+        for position in untyped:
+            values[position] = self._constant(host.as_array(operands[position], dtype))
+        return values
 
     def _expand(self, x: Value, dims: Dims, axes: Dims | None = None) -> Value:
         """`x` broadcast to `dims`, which it must fit. By default its axes are the last ones."""
         shape = x.shape
-        if axes is None:
-            axes = tuple(range(len(dims) - len(shape.dims), len(dims)))
         if shape.dims == dims:
             return x
+        if axes is None:
+            axes = tuple(range(len(dims) - len(shape.dims), len(dims)))
         attributes = {"dims": dims, "axes": axes}
         return self.emit("broadcast_in_dim", (x,), attributes, (shape.with_dims(dims),))[0]
 
     def _broadcast(self, *values: Value) -> Sequence[Value]:
         """`values`, broadcast against each other."""
-        shapes = [x.shape.dims for x in values]
+        shapes = tuple([x.shape.dims for x in values])
         if shapes.count(shapes[0]) == len(shapes):
             return values
-        dims = broadcast_dims(shapes)
+        dims = _broadcast_dims(shapes)
         return [self._expand(x, dims) for x in values]
 
     def _pair(
@@ -155,7 +163,7 @@ class OpFamily(abc.ABC):
             sizes = dict(zip(axes, pair[lower].dims, strict=True))
             placed = tuple(sizes.get(axis, 1) for axis in range(rank))
             pair[lower] = self._expand(pair[lower], placed, axes)
-        return self._broadcast(*pair)
+        return pair if pair[0].shape.dims == pair[1].shape.dims else self._broadcast(*pair)
 
     def _unary(self, op: str, x: Operand) -> Value:
         """The whole rule of an elementwise op that keeps its operand's shape and dtype."""
@@ -186,6 +194,7 @@ class OpFamily(abc.ABC):
         inner = RegionBuilder(name, self._function)
         values = [inner.parameter(f"argument{i}", shape) for i, shape in enumerate(arguments)]
         enclosing, self._open_region = self._open_region, inner
+        call_site, self._call_site = self._call_site, None
         try:
             returned = _call_region(name, code, inner, values)
             outputs = () if returned is None else returned
@@ -193,6 +202,7 @@ class OpFamily(abc.ABC):
             region = inner.finish(cast(Any, outputs if many else [outputs]), results)
         finally:
             inner.finished, self._open_region = True, enclosing
+            self._call_site = call_site
         return region, many
 
 
