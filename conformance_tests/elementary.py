@@ -33,7 +33,7 @@ def hard_values(dtype: DType) -> HostArray:
     top = math.log(most)  # Where `exp` overflows.
     sizes = [1.9 * tiny, tiny / 3, math.sqrt(tiny) / 9, 1e-4, 0.41, 0.72, 1 - eps, 1 + eps, 2.0**31]
     sizes += [math.pi / 2, math.pi, 2 * math.pi + 1e-4, 63.7, top - 0.1, top + 0.2, top + 0.6]
-    sizes += [top + 0.9, math.sqrt(most) * 3, most / 1.3]
+    sizes += [1 + 2**17 * eps, 19.9, top + 0.9, math.sqrt(most) * 3, most / 1.3]
     if dtype in dtypes.FLOAT:
         steps = 2.0 ** -np.arange(0, info.nmant + 1, 0.5)
         sizes += [*steps, *(1 - steps), *(1 + steps), *np.linspace(0, 1, 200)]

@@ -135,7 +135,7 @@ def _complex_atanh(f: Function, z: Value) -> Value:
     x, y = abs(f.real(z)), abs(f.imag(z))
     gap = abs(f.complex(1 - x, y))
     real = 0.25 * f.log1p(4 * (x / gap / gap))
-    real = f.where(gap < 1 / HUGE, 0.5 * (math.log(2) - f.log(gap)), real)
+    real = f.where(gap < 1 / HUGE, 0.5 * (f.log1p(x) - f.log(gap)), real)
     imag = 0.5 * (f.atan2(y, 1 + x) + f.atan2(y, 1 - x))
     real = f.where(gap == math.inf, 0, real)
     imag = f.where(y == math.inf, math.pi / 2, imag)

@@ -11,7 +11,7 @@ from compute_api import dtypes
 
 Unary: TypeAlias = Callable[[Array], Array]
 
-# Older versions have a poorer `log1p` and complex `tanh`. jax 0.12.2 is known to be sound.
+# Older versions have a poorer `expm1`, `log1p` and complex `tanh`. jax 0.12.2 is known to be sound.
 OLD_FORMULAS = jax.__version_info__ < (0, 12, 2)
 
 

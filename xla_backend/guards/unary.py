@@ -1,5 +1,7 @@
 """Mends exponentials, logarithms and roots. None of this touches real `exp`, `log` or `sqrt`."""
 
+import math
+
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
@@ -18,10 +20,25 @@ def vanishing_exp(plain: Unary, z: Array) -> Array:
     return jnp.where(z.real == -np.inf, 0, plain(z))
 
 
-def complex_expm1(plain: Unary, z: Array) -> Array:
+def accurate_expm1(plain: Unary, x: Array) -> Array:
+    if x.dtype in dtypes.COMPLEX:
+        return _complex_expm1(plain, x)
+    if x.dtype.itemsize == 2 or not OLD_FORMULAS:
+        return plain(x)
+    # XLA builds this on its `tanh` near 0, and on the poor last binade of its `exp`: 5 ULPs each.
+    series = jnp.zeros_like(x)
+    for n in range(15 if x.dtype == dtypes.float64 else 9, 1, -1):
+        series = x * (1 / math.factorial(n) + series)
+    large = x > 64
+    power = lax.exp(jnp.where(large, x - 1, x)) * jnp.where(large, math.e, jnp.ones_like(x))
+    return jnp.where(lax.abs(x) < 0.5, jnp.where(x == 0, x, x + x * series), power - 1)
+
+
+def _complex_expm1(plain: Unary, z: Array) -> Array:
     # XLA's `cos(y) - 1` cancels near each multiple of 2 pi but 0, and its `exp(x)` overflows early.
     x, y = z.real, z.imag
-    near = lax.complex(plain(x) * lax.cos(y) - 2 * lax.sin(y / 2) ** 2, lax.exp(x) * lax.sin(y))
+    real = accurate_expm1(plain, x) * lax.cos(y) - 2 * lax.sin(y / 2) ** 2
+    near = lax.complex(real, lax.exp(x) * lax.sin(y))
     return jnp.where(lax.abs(x) < 1, near, vanishing_exp(lax.exp, z) - 1)
 
 
@@ -65,7 +82,7 @@ def cbrt_of_subnormal(plain: Unary, x: Array) -> Array:
 GUARDS = {
     "abs": if_complex(infinite_abs),
     "exp": if_complex(vanishing_exp),
-    "expm1": if_complex(complex_expm1),
+    "expm1": accurate_expm1,
     "log": if_complex(complex_log),
     "log1p": accurate_log1p,
     "sqrt": if_complex(sqrt_on_cut),
