@@ -46,12 +46,17 @@ def hard_values(dtype: DType) -> HostArray:
 def elementary_cases(
     name: str, *, low: float = -4, high: float = 4
 ) -> Callable[[DType], Iterator[Case]]:
-    """The usual cases of an elementwise op, and its `hard_values`."""
+    """The cases of an elementwise op, with its `hard_values`. It is most used `low` to `high`."""
 
     def cases(dtype: DType) -> Iterator[Case]:
+        usual = unary_cases(name, low=low, high=high)(dtype)
         if dtype in dtypes.INEXACT:
-            yield Case("hard", op(name), [hard_values(dtype)])
-        yield from unary_cases(name, low=low, high=high)(dtype)
+            values = np.hstack([hard_values(dtype), *next(usual).inputs])
+            yield Case("hard", op(name), [np.resize(values, values.size | 1)])
+            if dtype in (dtypes.float32, dtypes.float64):
+                # A compiler may have another algorithm for arrays that fill its vectors.
+                yield Case("whole-vectors", op(name), [np.resize(values, (values.size | 63) + 1)])
+        yield from usual
 
     return cases
 

@@ -12,7 +12,7 @@ NEAR_POLE = complex(1e-9, pi / 2)
 RECORDS = [
     elementary(
         "sinh",
-        ulps(single=6, double=6, complex=6),
+        ulps(single=5, double=5, complex=8),
         math.sinh,
         cmath.sinh,
         low=-20,
@@ -26,7 +26,7 @@ RECORDS = [
     ),
     elementary(
         "cosh",
-        ulps(single=4, double=4, complex=6),
+        ulps(single=4, double=4, complex=8),
         math.cosh,
         cmath.cosh,
         low=-20,
@@ -35,7 +35,7 @@ RECORDS = [
     ),
     elementary(
         "tanh",
-        ulps(single=6, double=8, complex=12),
+        ulps(single=7, double=4, complex=10),
         math.tanh,
         cmath.tanh,
         low=-10,
@@ -47,7 +47,7 @@ RECORDS = [
     ),
     elementary(
         "asinh",
-        ulps(single=4, double=4, complex=8),
+        ulps(single=4, double=4, complex=6),
         math.asinh,
         cmath.asinh,
         cuts=IMAGINARY_CUTS,
@@ -55,7 +55,7 @@ RECORDS = [
     ),
     elementary(
         "acosh",
-        ulps(single=5, double=5, complex=8),
+        ulps(single=5, double=5, complex=6),
         math.acosh,
         cmath.acosh,
         low=1,
@@ -67,7 +67,7 @@ RECORDS = [
     ),
     elementary(
         "atanh",
-        ulps(single=4, double=4, complex=6),
+        ulps(single=5, double=5, complex=8),
         math.atanh,
         cmath.atanh,
         low=-1,

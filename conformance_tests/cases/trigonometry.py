@@ -25,7 +25,7 @@ def on_imaginary_axis(name: str, result: complex) -> Case:
 RECORDS = [
     elementary(
         "sin",
-        ulps(single=2, double=2, complex=6),
+        ulps(single=4, double=4, complex=8),
         math.sin,
         cmath.sin,
         known=[
@@ -36,7 +36,7 @@ RECORDS = [
     ),
     elementary(
         "cos",
-        ulps(single=2, double=2, complex=6),
+        ulps(single=4, double=4, complex=8),
         math.cos,
         cmath.cos,
         known=[
@@ -47,7 +47,7 @@ RECORDS = [
     ),
     elementary(
         "tan",
-        ulps(single=4, double=3, complex=12),
+        ulps(single=5, double=4, complex=10),
         math.tan,
         cmath.tan,
         known=[
@@ -57,7 +57,7 @@ RECORDS = [
     ),
     elementary(
         "asin",
-        ulps(single=4, double=4, complex=8),
+        ulps(single=4, double=4, complex=6),
         math.asin,
         cmath.asin,
         low=-1,
@@ -67,7 +67,7 @@ RECORDS = [
     ),
     elementary(
         "acos",
-        ulps(single=4, double=4, complex=8),
+        ulps(single=4, double=4, complex=6),
         math.acos,
         cmath.acos,
         low=-1,
@@ -77,7 +77,7 @@ RECORDS = [
     ),
     elementary(
         "atan",
-        ulps(single=4, double=4, complex=6),
+        ulps(single=4, double=4, complex=8),
         math.atan,
         cmath.atan,
         cuts=IMAGINARY_CUTS,

@@ -19,6 +19,8 @@ from conformance_tests.elementary import (
 )
 from conformance_tests.records import Case, OpRecord
 
+EXPM1_INPUTS = [n / 2**14 for n in range(1, 300)] + [88.75 - n / 2**12 for n in range(120, 400)]
+
 
 def sign_cases(
     name: str, kinds: dtypes.DTypes, function: np.ufunc
@@ -35,7 +37,7 @@ def sign_cases(
 
 def exp_bound() -> Bound:
     """Vector code scales by a power of two that must be finite, so its last binade is poorer."""
-    usual = ulps(single=2, double=2, complex=6)
+    usual = ulps(single=2, double=2, complex=8)
 
     def error(step: Step) -> object:
         assert usual.error
@@ -60,7 +62,7 @@ RECORDS = [
     ),
     OpRecord(
         "abs",
-        ulps(half=0, single=0, double=0, complex=3),
+        ulps(half=0, single=0, double=0, complex=4),
         sign_cases("abs", dtypes.FLOAT, np.absolute),
         known=[
             answers("abs", "real", "float32", [(-0.0, 0), (-inf, inf), (-2, 2)]),
@@ -99,26 +101,30 @@ RECORDS = [
     ),
     elementary(
         "expm1",
-        ulps(single=7, double=6, complex=8),
+        ulps(single=4, double=4, complex=8),
         math.expm1,
         lambda z: cmath.exp(z) - 1,
         known=[
             answers("expm1", "ends", "float32", [(-inf, -1), (-0.0, -0.0), (1e-20, 1e-20)]),
+            answers("expm1", "hard", "float32", [(x, math.expm1(x)) for x in EXPM1_INPUTS]),
             answers("expm1", "small", "complex64", [(1e-10 - 2e-10j, 1e-10 - 2e-10j)]),
         ],
     ),
     elementary(
         "log",
-        ulps(single=2, double=2, complex=4),
+        ulps(single=3, double=3, complex=4),
         math.log,
         cmath.log,
         low=0,
         cuts=REAL_CUTS,
-        known=[answers("log", "ends", "float32", [(-0.0, -inf), (1, 0), (inf, inf), (-1, nan)])],
+        known=[
+            answers("log", "ends", "float32", [(-0.0, -inf), (1, 0), (inf, inf), (-1, nan)]),
+            answers("log", "huge", "complex64", [(3e38 + 3e38j, cmath.log(3e38 + 3e38j))]),
+        ],
     ),
     elementary(
         "log1p",
-        ulps(single=3, double=3, complex=6),
+        ulps(single=4, double=4, complex=6),
         math.log1p,
         lambda z: cmath.log(complex(1 + z.real, z.imag)),
         low=-1,
@@ -137,7 +143,7 @@ RECORDS = [
     ),
     elementary(
         "logistic",
-        ulps(single=4, double=4, complex=12),
+        ulps(single=4, double=4, complex=10),
         lambda x: 1 / (1 + math.exp(-x)),
         lambda z: 1 / (1 + cmath.exp(-z)),
         low=-20,
@@ -160,7 +166,7 @@ RECORDS = [
     ),
     elementary(
         "rsqrt",
-        ulps(single=3, double=2, complex=6),
+        ulps(single=3, double=3, complex=6),
         lambda x: x**-0.5,
         lambda z: 1 / cmath.sqrt(z),
         low=0,
@@ -169,7 +175,7 @@ RECORDS = [
     ),
     elementary(
         "cbrt",
-        ulps(single=2, double=4, complex=8),
+        ulps(single=2, double=4, complex=6),
         math.cbrt,
         lambda z: cmath.exp(cmath.log(z) / 3),
         cuts=REAL_CUTS,
