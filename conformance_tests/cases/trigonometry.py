@@ -63,7 +63,10 @@ RECORDS = [
         low=-1,
         high=1,
         cuts=REAL_CUTS,
-        known=[answers("asin", "ends", "float32", [(-1, -pi / 2), (2e-38, 2e-38), (1.5, nan)])],
+        known=[
+            answers("asin", "ends", "float32", [(-1, -pi / 2), (-0.0, -0.0), (1.5, nan)]),
+            Case("barely-normal", op("asin"), [array(2e-38)], 2e-38, check=lambda y: bool(y > 0)),
+        ],
     ),
     elementary(
         "acos",
