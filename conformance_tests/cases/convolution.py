@@ -104,6 +104,8 @@ def _geometry_cases(dtype: DType) -> Iterator[Case]:
         input_dilation=(2**60, 1),
         kernel_dilation=(2**60, 1),
     )
+    far = {"padding": [(2**33, 0), (0, 0)], "input_dilation": (1, 2**32), "strides": (2**33, 2**32)}
+    yield case("far-apart", (1, 4, 3, 8), (1, 1, 8, 8), **far)
     yield case("no-batch", (0, 3, 3, 2), (2, 2, 2, 4))
     yield case("no-outputs", (1, 3, 3, 2), (2, 2, 2, 0))
     yield case("no-window-fits", (1, 2, 5, 2), (3, 3, 2, 4))

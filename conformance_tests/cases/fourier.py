@@ -34,16 +34,16 @@ def _bound(*, inverse: bool) -> Bound:
         count = math.prod(max(step.operands[0].shape[axis], result.shape[axis]) for axis in axes)
         info = ml_dtypes.finfo(dtypes.real_part(result.dtype))
         total = _magnitudes(step).sum(axes, keepdims=True)
-        rounding = (
-            (2 + math.log2(count)) * epsilon(result.dtype) * total / (count if inverse else 1)
-        )
+        # A length that does not split takes three longer transforms, whose errors add up.
+        relative = 2 * (2 + math.log2(count)) * epsilon(result.dtype)
+        rounding = relative * total / (count if inverse else 1)
         underflow = 8 * count * float(info.smallest_normal) * (total > 0)
         return np.where(total <= float(info.max) / 4, rounding + underflow, np.inf)
 
     text = (
-        f"(2 + log2 n) eps S{' / n' * inverse}, where S sums the magnitudes of the n terms of one "
-        "transform, and 8n times the least normal number for underflow; any value in a transform "
-        "whose S is NaN or above a quarter of the greatest float"
+        f"2 (2 + log2 n) eps S{' / n' * inverse}, where S sums the magnitudes of the n terms of "
+        "one transform, and 8n times the least normal number for underflow; any value in a "
+        "transform whose S is NaN or above a quarter of the greatest float"
     )
     return Bound(text, error, signed_zeros=False)
 

@@ -1,4 +1,4 @@
-"""Keeps infinities and NaNs in the sums that they are terms of, and in no others."""
+"""Gives each sum of a convolution all of its own terms, and none of any other's."""
 
 import functools
 import math
@@ -92,20 +92,24 @@ def _meets_zero(taps: Array, starts: Array, gap: int, size: int, spacing: int) -
     return misses & taps.any(1, keepdims=True)
 
 
-def keep_groups_apart(plain: Conv, x: Array, kernel: Array, **attributes: Any) -> Array:
+def avoid_faults_of_cpu(plain: Conv, x: Array, kernel: Array, **attributes: Any) -> Array:
+    x_axes, _, _ = conv_axes(attributes["layout"], x.ndim)
+    extents = _windows(kernel, attributes).padded_dims(tuple(x.shape[a] for a in x_axes[2:]))
+    if max(extents, default=0) >= 2**31:  # Eigen works out positions in 32 bits.
+        return _by_taps(x, kernel, **attributes)
     # The CPU compiler has only `float32` feature groups. It makes any others by multiplying with
     # zeros across groups, so that one group's NaN or infinity spoils them all.
     if attributes["batch_groups"] > 1:
         x, attributes = _as_feature_groups(x, attributes)
     if attributes["feature_groups"] > 1 and not _sums_in_float32(attributes):
-        return by_taps(x, kernel, **attributes)
+        return _by_taps(x, kernel, **attributes)
     return plain(x, kernel, **attributes)
 
 
 def avoid_gaps_of_cudnn(plain: Conv, x: Array, kernel: Array, **attributes: Any) -> Array:
     # cuDNN has few integer convolutions, with wrong values in groups, and few spatial ranks.
     if x.dtype in dtypes.INTEGER or not 1 <= x.ndim - 2 <= _LIBRARY_AXES:
-        return by_taps(x, kernel, **attributes)
+        return _by_taps(x, kernel, **attributes)
     return plain(x, kernel, **attributes)
 
 
@@ -119,7 +123,7 @@ def _as_feature_groups(x: Array, attributes: dict[str, Any]) -> tuple[Array, dic
     return joined.transpose(np.argsort(x_axes)), attributes | regrouped
 
 
-def by_taps(x: Array, kernel: Array, **attributes: Any) -> Array:
+def _by_taps(x: Array, kernel: Array, **attributes: Any) -> Array:
     """A convolution without XLA's own: a loop with one dot for each tap of the kernel."""
     x, attributes = _as_feature_groups(x, attributes)
     x_axes, kernel_axes, result_axes = conv_axes(attributes["layout"], x.ndim)
@@ -127,25 +131,25 @@ def by_taps(x: Array, kernel: Array, **attributes: Any) -> Array:
     dtype = dtypes.accumulator(attributes["result_dtype"])
     x, kernel = x.transpose(x_axes).astype(dtype), kernel.transpose(kernel_axes).astype(dtype)
     counts = windows.output_dims(x.shape[2:])
-    edges = zip(windows.padding, windows.base_dilation, strict=True)
-    x = lax.pad(x, dtype.type(0), [(0, 0, 0)] * 2 + [(*pair, step - 1) for pair, step in edges])
     x = x.reshape(len(x), groups, -1, *x.shape[2:])
     weights = kernel.reshape(groups, len(kernel) // groups, kernel.shape[1], -1)
 
     def add_tap(tap: Array, total: Array) -> Array:
-        places = zip(jnp.unravel_index(tap, windows.window), windows.window_dilation, strict=True)
-        reach = (*x.shape[:3], *map(dilated, counts, windows.strides))
-        box = lax.dynamic_slice(x, [0, 0, 0, *(place * gap for place, gap in places)], reach)
-        pixels = lax.slice(box, [0] * x.ndim, reach, (1, 1, 1, *windows.strides))
+        pixels, places = x, jnp.unravel_index(tap, windows.window)
+        along = zip(places, counts, *windows, strict=True)
+        for axis, (place, count, _, stride, (low, _), spacing, gap) in enumerate(along, 3):
+            index, past = divmod(lax.iota(np.int64, count) * stride + place * gap - low, spacing)
+            index = jnp.where((past == 0) & (index >= 0), index, x.shape[axis])
+            pixels = jnp.take(pixels, index, axis, mode="fill", fill_value=0)
         axes, precision = (([2], [2]), ([0], [1])), lax.Precision(attributes["precision"])
         return total + lax.dot_general(weights[..., tap], pixels, axes, precision)
 
     zeros = jnp.zeros((*weights.shape[:2], len(x), *counts), dtype)
-    total: Array = lax.fori_loop(0, weights.shape[-1], add_tap, zeros)
+    total: Array = lax.fori_loop(np.int64(0), weights.shape[-1], add_tap, zeros)
     total = total.reshape(len(kernel), len(x), *counts).swapaxes(0, 1)
     return total.transpose(np.argsort(result_axes)).astype(attributes["result_dtype"])
 
 
 GUARDS = {"conv_general": keep_every_term}
-CPU_GUARDS = {"conv_general": keep_groups_apart}
+CPU_GUARDS = {"conv_general": avoid_faults_of_cpu}
 CUDA_GUARDS = {"conv_general": avoid_gaps_of_cudnn}
