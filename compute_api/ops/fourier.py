@@ -173,4 +173,5 @@ def _by_convolution(f: Function, x: Value, sign: int) -> Value:
 
 def _roots(powers: HostArray, order: int) -> HostArray:
     """Powers of the first root of unity of `order`. Small angles keep them accurate."""
-    return np.exp(2j * np.pi * ((powers + order // 2) % order - order // 2) / order)
+    turns = ((powers + order // 2) % order - order // 2) / order
+    return np.asarray(np.exp(2j * np.pi * turns))

@@ -165,7 +165,10 @@ DOT_GENERAL = OpRecord(
 
 
 def _matmul_cases(dtype: DType) -> Iterator[Case]:
-    shapes = {"broadcast": [(2, 1, 3, 4), (5, 4, 2)], "matrices": [(3, 5), (5, 2)]}
+    shapes: dict[str, list[Sequence[int]]] = {
+        "broadcast": [(2, 1, 3, 4), (5, 4, 2)],
+        "matrices": [(3, 5), (5, 2)],
+    }
     if dtype == dtypes.float32:
         shapes |= {
             "vectors": [(5,), (5,)],
