@@ -129,7 +129,7 @@ def _as_float64(array: HostArray) -> HostArray:
 
 
 def _shortened(array: HostArray, dtype: DType) -> HostArray:
-    """Integers rounded to odd at 53 bits, so that a stop in `float64` cannot make or break a tie."""
+    """Integers rounded to odd at 53 bits, so that a stop in `float64` cannot make a tie."""
     if array.dtype.kind not in "iuO" or dtypes.real_part(dtype) == dtypes.float64:
         return array
     whole = array.reshape(-1)
