@@ -111,11 +111,11 @@ def _convert_answers() -> Iterator[Case]:
 
 
 def _bitcast_to_all(f: ca.Function, x: ca.Value) -> list[ca.Value]:
-    """Every bitcast of `x`, whose last axis has 16 elements."""
-    results = []
+    """Every bitcast of `x`, which has a multiple of 16 elements."""
+    x, results = f.as_value(x), []
     for dtype in dtypes.in_order(ca.OPS["bitcast"].dtypes):
         count = dtypes.bit_width(dtype) // dtypes.bit_width(x.dtype)
-        grouped = f.reshape(x, dims=(*x.dims[:-1], 16 // count, count)) if count > 1 else x
+        grouped = f.reshape(x, dims=(-1, count)) if count > 1 else x
         results.append(f.bitcast(grouped, dtype=dtype))
     return results
 

@@ -53,7 +53,7 @@ RECORDS = [
         ],
         invalid=[
             Invalid(
-                _reshape_by(lambda f: f.parameter("n", ca.Shape("int32"))),
+                _reshape_by(lambda f: f.reduce_sum([2, 4])),
                 ca.ShapeError,
                 "depend on data",
             ),

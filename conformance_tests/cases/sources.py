@@ -30,9 +30,17 @@ def _parameter_cases(dtype: DType) -> Iterator[Case]:
         yield Case("twice-and-never", lambda f, x, y: (y, y), _assorted(dtype)[:2])
 
 
+def _declare_twice(_: ca.Function) -> None:
+    f = ca.Builder()  # One of its own, since it is left with a parameter.
+    f.parameter("x", _PAIR)
+    f.parameter("x", _PAIR)
+
+
 def _constant_cases(dtype: DType) -> Iterator[Case]:
     arrays = _assorted(dtype)
     yield Case("assorted", lambda f: [f.constant(x) for x in arrays], expected=tuple(arrays))
+    x, y = (bit_patterns(dtype, [1, 1], seed) for seed in (1, 2))
+    yield Case("folded", lambda f: f.where([True], x, y), expected=x)
 
 
 def _constant(name: str, value: Any, dtype: str | None, expected: HostArray) -> Case:
@@ -83,7 +91,7 @@ RECORDS = [
         invalid=[
             Invalid(lambda f: f.parameter("", _PAIR), ca.ArgumentError, "not empty"),
             Invalid(lambda f: op("parameter")(f, "x", (2,)), ca.ArgumentError, "expected a Shape"),
-            Invalid(lambda f: [f.parameter("x", _PAIR) for _ in "12"], ca.ArgumentError, "already"),
+            Invalid(_declare_twice, ca.ArgumentError, "already"),
         ],
     ),
     OpRecord(
@@ -115,6 +123,7 @@ RECORDS = [
             Case("rows", op("iota", shape=ca.Shape("int32", (2, 3))), expected=[[0], [1]]),
             _iota_at("int8", 130, 127, [127, -128, -127]),
             _iota_at("bfloat16", 261, 256, [256, 256, 258, 260, 260]),
+            _iota_at("bfloat16", 2**24 + 2**16 + 2, 2**24 + 2**16, [2**24, 2**24 + 2**17]),
             _iota_at("float16", 65521, 65519, [65504, np.inf]),
         ],
         invalid=[

@@ -12,7 +12,8 @@ def constant(*, value: HostArray) -> HostArray:
 
 
 def iota(*, shape: ca.Shape, axis: int) -> HostArray:
-    counts = narrow(np.arange(shape[axis]), shape.dtype)
+    exact = np.int64 if shape.dtype in ca.dtypes.INTEGER else np.float64
+    counts = narrow(np.arange(shape[axis], dtype=exact), shape.dtype)
     return np.broadcast_to(counts.reshape(-1, *[1] * (shape.rank - axis - 1)), shape.dims)
 
 

@@ -1,7 +1,7 @@
 """Moves narrow floats as integers, so that every bit arrives.
 
-XLA's CPU compiler runs many ops that only move `bfloat16` or 8-bit floats in a wider float, and the
-way back replaces each NaN with a standard one. Which ops it does that to changes with each release.
+XLA's CPU compiler runs many ops that only move `bfloat16` or 8-bit floats in a wider float. The way
+back changes NaNs, and can flush subnormals. Which ops it does that to changes with each release.
 """
 
 from collections.abc import Callable
@@ -21,12 +21,22 @@ def to_bits(x: Array) -> Array:
     """`x` as unsigned integers if XLA would widen it, or else as it is."""
     if x.dtype not in WIDENED_BY_XLA:
         return x
-    return lax.bitcast_convert_type(x, dtypes.unsigned_like(x.dtype))
+    bits = lax.bitcast_convert_type(x, dtypes.unsigned_like(x.dtype))
+    if x.dtype != dtypes.bfloat16:
+        return bits
+    # LLVM cancels the two bitcasts, and then widens any bfloat16 that it keeps in a register. So
+    # change the bits by a zero that it cannot see: the last bit of a product of two neighbours.
+    return bits ^ (bits * (bits + 1) & 1)
 
 
 def from_bits(x: Array, dtype: DType) -> Array:
     """The inverse of `to_bits`, for an array that had `dtype`."""
-    return x if x.dtype == dtype else lax.bitcast_convert_type(x, dtype)
+    if x.dtype == dtype:
+        return x
+    if dtype == dtypes.bfloat16:
+        # XLA would put a transpose after the bitcast. It drops the barrier before it fuses.
+        x = lax.optimization_barrier(x)
+    return lax.bitcast_convert_type(x, dtype)
 
 
 def move_bits(plain: Callable[..., Array], *operands: Array, **attributes: Any) -> Array:
@@ -36,4 +46,6 @@ def move_bits(plain: Callable[..., Array], *operands: Array, **attributes: Any) 
     return result if dtype is None else from_bits(result, dtype)
 
 
-CPU_GUARDS = dict.fromkeys(["concatenate", "pad", "reverse", "where"], move_bits)
+CPU_GUARDS = dict.fromkeys(
+    ["broadcast_in_dim", "concatenate", "pad", "reverse", "transpose", "where"], move_bits
+)
