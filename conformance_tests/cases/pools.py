@@ -29,7 +29,7 @@ _GEOMETRIES: dict[str, tuple[list[int], dict[str, Any]]] = {
     "gaps": ([2, 11, 3], {"window": 2, "strides": 4}),
     "global": ([2, 7, 7, 5], {"window": 7}),
     "no-spatial-axes": ([2, 3], {"window": ()}),
-    "too-wide": ([1, 3, 2], {"window": 4}),
+    "too-wide": ([1, 3, 2], {"window": 2**40}),
     "no-batch": ([0, 4, 2], {"window": 2}),
 }
 

@@ -52,7 +52,7 @@ def taps(dims: Dims, windows: Windows) -> Iterator[tuple[Box, Box]]:
         dims, windows.output_dims(dims), *windows[:3], strict=True
     ):
         boxes = []
-        for offset in range(-low, extent - low):
+        for offset in range(max(-low, (1 - count) * stride), min(extent - low, size)):
             first, stop = max(0, -(offset // stride)), min(count, -((offset - size) // stride))
             if first < stop:
                 elements = slice(first * stride + offset, stop * stride + offset, stride)
