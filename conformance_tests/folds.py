@@ -182,6 +182,12 @@ def branching_maximum(f: ca.Function, a: ca.Value, b: ca.Value) -> ca.Value:
     return f.cond(a < b, lambda f: b, lambda f: a)
 
 
+def with_effects(f: ca.Function, a: ca.Value, b: ca.Value) -> ca.Value:
+    """A region on booleans that none of these ops may take."""
+    f.outfeed(a, callback=print)
+    return a == b
+
+
 def is_positive_zero(x: HostArray) -> bool:
     """Whether every element is +0, for the ops whose bound ignores the sign of a zero."""
     return bool(((x == 0) & ~np.signbit(x)).all())

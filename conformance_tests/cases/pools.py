@@ -68,7 +68,9 @@ def _line(*values: float, dtype: str = "float32") -> HostArray:
 
 
 def _record(name: str, bound: Bound, known: list[Case], *invalid: Invalid) -> OpRecord:
-    def call(f: ca.Function, x: HostArray = _line(1, 2, 3), **attributes: Any) -> object:  # noqa: B008
+    line = _line(1, 2, 3)
+
+    def call(f: ca.Function, x: HostArray = line, **attributes: Any) -> object:
         operands = [x, x] if name == "max_pool_gradient" else [x]
         return op(name, **{"window": 1, **attributes})(f, *operands)
 

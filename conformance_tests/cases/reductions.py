@@ -202,6 +202,7 @@ _REDUCE = OpRecord(
         Invalid(lambda f: f.reduce(lambda f, a: a, [1], 0), ca.ArgumentError, "2 values"),
         Invalid(lambda f: f.reduce(lambda f, a, b: (a, b), [1], 0), ca.ArgumentError, "expected 1"),
         Invalid(lambda f: f.reduce(lambda f, a, b: a < b, [1], 0), ca.DTypeError, "expected int32"),
+        Invalid(lambda f: f.reduce(folds.with_effects, [True], True), ca.ArgumentError, "effects"),
     ],
 )
 

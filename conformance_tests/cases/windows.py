@@ -230,6 +230,7 @@ RECORDS = [
             _window_fault(ca.ShapeError, "expected a scalar", _ADD, [1], [0]),
             _window_fault(ca.ShapeError, "equal sizes", _ADD, [array([1]), array([])], [0, 0]),
             _window_fault(ca.DTypeError, "expected int32", _at_least, [1], 0),
+            _window_fault(ca.ArgumentError, "effects", folds.with_effects, [True], True),
         ],
     ),
     OpRecord(
@@ -280,6 +281,7 @@ RECORDS = [
                 ca.DTypeError, "one dtype", _at_least, _ADD, [1, 2], array([1]), array(0, "int8")
             ),
             _scatter_fault(ca.DTypeError, "expected bool", _ADD, _ADD, [1, 2], [1], 0),
+            _scatter_fault(ca.ArgumentError, "effects", folds.with_effects, _ADD, [1, 2], [1], 0),
             _scatter_fault(ca.DTypeError, "expected int32", _at_least, _at_least, [1, 2], [1], 0),
         ],
     ),

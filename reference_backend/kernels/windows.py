@@ -11,8 +11,8 @@ import compute_api as ca
 from compute_api.dtypes import HostArray
 from compute_api.ops.geometry import Pairs, Windows, dilated, plain_windows
 from compute_api.shapes import Dims
-from reference_backend.kernels.reductions import Reducer
 from reference_backend.kernels.joining import pad
+from reference_backend.kernels.reductions import Reducer
 from reference_backend.regions import Arrays, vectorised
 
 Box = tuple[slice | EllipsisType, ...]

@@ -28,11 +28,11 @@ def mend_extreme(
         return jnp.where(result == 0, zeros, result)
 
     # YNN takes whichever zero it meets. The branch spares the second pass when no result is zero.
-    result = lax.cond(jnp.any(result == 0), with_signed_zeros, lambda x, result: result, x, result)
+    mended: Array = lax.cond(jnp.any(result == 0), with_signed_zeros, lambda x, y: y, x, result)
     if not YNN_IS_FAULTY:
-        return result
+        return mended
     # A sum of magnitudes is NaN only if one of them is, and is quicker than `any(isnan(x))`.
-    return jnp.where(jnp.isnan(lax.reduce_sum(lax.abs(x), axes)), np.nan, result)
+    return jnp.where(jnp.isnan(lax.reduce_sum(lax.abs(x), axes)), np.nan, mended)
 
 
 def first_nan(plain: Callable[..., Array], x: Array, *, axis: int) -> Array:
