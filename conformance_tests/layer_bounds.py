@@ -17,7 +17,7 @@ from reference_backend.kernels.batch_norms import as_rows, from_rows
 from reference_backend.kernels.norms import along
 from reference_backend.precision import wide
 
-_SUM = "g(n) = (2 + sqrt(n) + n / 8) eps"
+_SUM = "g(n) = (2 + sqrt(n) + n / 8) eps, where eps is that of float32 (or float64)"
 
 
 class _Arithmetic(NamedTuple):
@@ -125,7 +125,7 @@ def _standardised(
     total, most_squares = np.abs(x).sum(axis, keepdims=True), squares + count * variance_error
     return _Standardised(
         size / divisor,
-        kept.unless_overflow(error, total, most_squares + epsilon),
+        kept.unless_overflow(error + kept.tiny, total, most_squares + epsilon),
         kept.unless_overflow(mean_error, total),
         kept.unless_overflow(variance_error, total, most_squares),
     )

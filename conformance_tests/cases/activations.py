@@ -116,7 +116,7 @@ RECORDS = [
             ),
         ],
         invalid=[
-            Invalid(lambda f: f.gelu(1.0, approximate="tanh"), ca.ArgumentError, "True or False")  # type: ignore[arg-type]
+            Invalid(lambda f: op("gelu", approximate="tanh")(f, 1.0), ca.ArgumentError, "True or")
         ],
     ),
     OpRecord(

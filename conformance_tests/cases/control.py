@@ -70,8 +70,7 @@ def _switch_cases(dtype: ca.DType) -> Iterator[Case]:
     x, y = all_kinds(dtype), all_kinds(dtype, 1)
     yield Case("middle", choose, [array(1, "int32"), x, y], check=same_bits(y, x))
     if dtype in dtypes.ANY_INTEGER:
-        indices = special(dtype).astype(object).tolist()
-        indices = [int(i) for i in indices] + [2**32, 2**32 + 1] * (dtype.itemsize == 8)
+        indices = [int(i) for i in special(dtype)] + [2**32, 2**32 + 1] * (dtype.itemsize == 8)
         expected = [i if 0 <= i < 3 else 3 for i in indices]
         yield Case("as-index", _branch_of_each(4), [array(indices, dtype)], expected)
 

@@ -17,7 +17,7 @@ from conformance_tests.records import Case, Invalid, OpRecord, op
 _FULL = 2**32 - 1
 _ZERO, _ONES = ca.rng_state(0), np.full(6, _FULL, np.uint32)
 _ANY = random_bits("uint32", [6])
-# The first two are from the Rules; all three are test vectors of the Random123 library.
+# The test vectors of the Random123 library.
 _ZERO_WORDS = [0x6627E8D5, 0xE169C58D, 0xBC57AC4C, 0x9B00DBD8]
 _ONES_WORDS = [0x408F276D, 0x41C83B0E, 0xA20BC7C6, 0x6D5451FD]
 _PI = array([0xA4093822, 0x299F31D0, 0x243F6A88, 0x85A308D3, 0x13198A2E, 0x03707344], "uint32")

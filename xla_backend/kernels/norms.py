@@ -7,7 +7,11 @@ from xla_backend.precision import widened
 
 
 def layer_norm(x: Array, scale: Array, offset: Array, *, axis: int, epsilon: float) -> Array:
-    scaled = rms_norm(x - jnp.mean(x, axis, keepdims=True), scale, axis=axis, epsilon=epsilon)
+    total = jnp.sum(x, axis, keepdims=True)
+    # XLA would multiply by the reciprocal of a count that it can see. The mean of seven times 1e6
+    # is then a little off, and the norm blows that up to 1.
+    mean = total / lax.optimization_barrier(jnp.full_like(total, x.shape[axis]))
+    scaled = rms_norm(x - mean, scale, axis=axis, epsilon=epsilon)
     return scaled + lax.broadcast_in_dim(offset, x.shape, [axis])
 
 
