@@ -180,8 +180,8 @@ def _float_candidates(dtype: DType, low: float, high: float) -> tuple[int, int, 
 def _high_product(x: Value, factor: int) -> Value:
     """The top half of the double-width product of unsigned `x` and `factor`."""
     half = dtypes.bit_width(x.dtype) // 2
-    mask = 2**half - 1
-    x_high, x_low, (high, low) = x >> half, x & mask, divmod(factor, 2**half)
+    mask = (1 << half) - 1
+    x_high, x_low, (high, low) = x >> half, x & mask, divmod(factor, 1 << half)
     middle = x_high * low + (x_low * low >> half)
     return x_high * high + (middle >> half) + (x_low * high + (middle & mask) >> half)
 

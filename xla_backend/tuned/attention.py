@@ -18,8 +18,7 @@ _MAX_BLOCKS = 16
 def attention(
     q: Array, k: Array, v: Array, mask: Array | None = None, *, causal: bool, scale: float
 ) -> Array:
-    queries, keys = q.shape[2], k.shape[2]
-    causal = causal and queries > 1
+    causal = causal and q.shape[2] > 1
     if mask is None and not causal:
         return _attend(q, k, v, None, None, scale)
 
