@@ -195,6 +195,8 @@ def _geometry_cases(dtype: ca.DType) -> Iterator[Case]:
     yield case("sliding", _scatter("add", [1], [], [0]), [4000], _at(0, 1, 3997, 3998, -1), [5, 3])
     yield case("one-start", pairs, [5, 7], array([6, 4], "int32"), [])
     yield case("no-entries", _scatter("add", [1], [0], []), [2, 5], _indices(3, 0, high=0), [3, 4])
+    corner = _scatter("add", [], [0, 1], [])
+    yield case("no-entries-or-window", corner, [3, 3], _indices(3, 3, 0, high=0), [3, 3])
     yield case("of-a-scalar", _scatter("add", [], [], []), [], _indices(3, 0, high=0), [3])
     yield case("no-starts", _rows("add"), [3, 2], _indices(0, 1, high=0), [0, 2])
     yield case("of-empty", _rows("add"), [0, 2], _at(0), [1, 2])

@@ -31,9 +31,11 @@ def guard_scatter(
     mode: str | ca.BoundRegion,
     **axes: Any,
 ) -> Array:
-    if not x.ndim:  # XLA fails to compile several updates of a scalar.
-        axes |= {"collapsed_axes": (0,)}
-        return guard_scatter(plain, x[None], indices, updates, mode=mode, **axes)[0]
+    if not axes["indexed_axes"]:
+        # Given starts with no entries, XLA loses updates or fails to compile. So index a new axis.
+        axes |= {"collapsed_axes": (*axes["collapsed_axes"], x.ndim), "indexed_axes": (x.ndim,)}
+        zeros = jnp.zeros((*indices.shape[:-1], 1), np.int32)
+        return guard_scatter(plain, x[..., None], zeros, updates, mode=mode, **axes)[..., 0]
     dropped = axes["collapsed_axes"] + axes["operand_batch_axes"]
     sizes = window_sizes(updates.shape, axes["offset_axes"], dropped)
     # A start that is out of bounds stays so, but only just: see `indexing.py`.
