@@ -63,10 +63,11 @@ def test_xla_only_updates(update, dtype):
     run, _ = prepared("xla", update, dtype)
     text = run._lowered.compile().as_text()
     whole = set(re.findall(rf"= \w+\[{ROWS},(?:1,)?{WIDTH}\]\S* ([\w-]+)\(", text))
-    allowed = {"parameter", "fusion", "bitcast", "dynamic-update-slice", "scatter"}
-    if ca.as_dtype(dtype) in WIDENED_BY_XLA:
-        # This XLA cannot update the dtype in place. Unguarded, it has a `convert` for each
-        # `bitcast-convert` here, and the same copy for a lone window.
-        allowed |= {"bitcast-convert", "copy"} if update.endswith("-one") else {"bitcast-convert"}
     assert whole & {"dynamic-update-slice", "scatter"}
-    assert whole <= allowed
+    if ca.as_dtype(dtype) not in WIDENED_BY_XLA:
+        assert whole <= {"parameter", "fusion", "bitcast", "dynamic-update-slice", "scatter"}
+    else:
+        # This XLA passes over such an array whatever it is given: unguarded, it converts it all to
+        # float32 and back, and makes the same copy for a lone window.
+        assert "convert" not in whole
+        assert "copy" not in whole or update.endswith("-one")

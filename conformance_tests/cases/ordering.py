@@ -94,6 +94,17 @@ def _sort_by_cases(dtype: ca.DType) -> Iterator[Case]:
         yield Case(
             "two-keys", _by(_lexicographic, 0), [keys.T.astype(dtype), random(dtype, [37, 3])]
         )
+    if dtype in dtypes.FLOAT:
+        # Subnormals may tie with zero, so their places are open, but they must all come out.
+        near_zero = np.tile(special(dtype)[~np.isnan(special(dtype))], 9)
+        yield Case(
+            "keeps-subnormals",
+            lambda f, x: f.sort(
+                f.bitcast(_by(_first_is_less)(f, x), dtype=dtypes.signed_like(dtype))
+            ),
+            [near_zero],
+            check=lambda y: np.array_equal(y, np.sort(near_zero.view(y.dtype))),
+        )
     if dtype == dtypes.float32:
         zeros = array([0.0, -0.0, 1, -0.0, 0.0, -1] * 9)
         yield Case("zeros-tie", _by(_first_is_less), [zeros], np.sort(zeros, kind="stable"))
@@ -102,6 +113,8 @@ def _sort_by_cases(dtype: ca.DType) -> Iterator[Case]:
         yield Case("empty-lines", _by(_first_is_less), [x[:, :0]])
         yield Case("no-lines", _by(_first_is_less), [x[:0]])
         yield Case("all-tie", _by(lambda f, a, b: False), [x], x)
+        by_zeta = _by(lambda f, a, b: f.zeta(2.0, a) < f.zeta(2.0, b))
+        yield Case("special-function", by_zeta, [array([2, 5, 1, 3])], [5, 3, 2, 1])
         branching = _by(lambda f, a, b: f.cond(a < b, lambda f: True, lambda f: False))
         yield Case("branching", branching, [random(dtype, [2, 7])])
 
@@ -120,6 +133,11 @@ def _refusals(name: str) -> list[Invalid]:
         Invalid(lambda f: op(name, descending=1)(f, [1]), ca.ArgumentError, "True or False"),
         _too_long(name),
     ]
+
+
+def _with_effects(f: ca.Function, a: ca.Value, b: ca.Value) -> ca.Value:
+    f.outfeed(a, callback=print)
+    return a < b
 
 
 RECORDS = [
@@ -181,6 +199,7 @@ RECORDS = [
             Invalid(lambda f: f.sort_by(_first_is_less, [1], axis=1), ca.ShapeError, "of range"),
             Invalid(lambda f: f.sort_by(_lexicographic, [1]), ca.ArgumentError, "and 2 values"),
             Invalid(lambda f: f.sort_by(lambda f, a, b: a, [1]), ca.DTypeError, "expected bool[]"),
+            Invalid(lambda f: f.sort_by(_with_effects, [1]), ca.ArgumentError, "has effects"),
         ],
     ),
 ]

@@ -13,7 +13,7 @@ from compute_api.dtypes import HostArray
 from compute_api.ops.scattering import MODE_DTYPES
 from conformance_tests.bounds import Bound, Step, epsilon, sum_error, ulp
 from conformance_tests.index_inputs import awkward_bits, index_extremes
-from conformance_tests.inputs import LARGE, array, random, special_pairs
+from conformance_tests.inputs import LARGE, array, random, random_bits, special_pairs
 from conformance_tests.records import Case, Invalid, OpRecord, op
 from reference_backend.precision import wide
 
@@ -39,7 +39,9 @@ def _error(step: Step) -> Any:
     info = ml_dtypes.finfo(kept_in)
     largest = scattered("mul", lambda x: np.maximum(size(x), 1))
     smallest = scattered("mul", lambda x: np.where(size(x) > 0, np.minimum(size(x), 1), 1))
-    leaves_range = (largest > float(info.max) / 2) | (smallest < float(info.smallest_normal))
+    # The lesser part of a complex number underflows, and may matter, before its magnitude does.
+    least = float(info.smallest_normal) * (4 / float(info.eps) if x.dtype in dtypes.COMPLEX else 1)
+    leaves_range = (largest > float(info.max) / 2) | (smallest < least)
     roundings = count * (2 if x.dtype in dtypes.COMPLEX else 1)
     error = np.where(count > 0, roundings * epsilon(kept_in) * size(result) + ulp(result), 0)
     return np.where(leaves_range & (roundings > 1), np.inf, error)
@@ -48,7 +50,7 @@ def _error(step: Step) -> Any:
 _BOUND = Bound(
     "An element with no update, integer arithmetic, min and max: exact. add: as a sum of the "
     "element and its updates. mul: 1 ULP, plus a relative epsilon of the accumulator for each "
-    "update (2 if complex), unless a partial product can leave its normal range. set and regions: "
+    "update (2 if complex), unless a partial product can overflow or underflow. set and regions: "
     "exact with one update; with several, the result of any order",
     _error,
     signed_zeros=False,
@@ -146,6 +148,14 @@ def _cases(dtype: ca.DType) -> Iterator[Case]:
                 yield Case(
                     f"{mode}-special", _elements(mode), [first, _at(*range(len(first))), second]
                 )
+    if dtype in (dtypes.float32, dtypes.complex64):
+        operands = (
+            random_bits(dtype, [3000]),
+            _indices(5000, 1, high=3000),
+            random_bits(dtype, [5000]),
+        )
+        yield Case("add-all-magnitudes", _elements("add"), operands)
+        yield Case("mul-all-magnitudes", _elements("mul"), operands)
     if dtype in dtypes.ANY_INTEGER:
         yield from _index_cases(dtype)
     if dtype in (dtypes.float16, dtypes.bfloat16):
@@ -245,6 +255,11 @@ def _refused(
     return Invalid(lambda f: op("scatter", **rows | changes)(f, x, indices, updates), error, says)
 
 
+def _with_effects(f: ca.Function, current: ca.Value, update: ca.Value) -> ca.Value:
+    f.outfeed(update, callback=print)
+    return current
+
+
 _THREE = [array([1, 2, 3]), _at(2, 0, 2, 3, -1), array([4, -5, 6, 7, 8])]
 
 RECORDS = [
@@ -302,6 +317,7 @@ RECORDS = [
             _refused("'add' got bool", ca.DTypeError, x=[[True]], updates=[[True]], mode="add"),
             _refused("'max' got complex64", ca.DTypeError, updates=[[1j, 1j]], mode="max"),
             _refused("expected int32[]", ca.DTypeError, mode=lambda f, a, b: a < b),
+            _refused("has effects", ca.ArgumentError, mode=_with_effects),
         ],
     )
 ]

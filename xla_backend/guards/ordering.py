@@ -5,12 +5,13 @@ from collections.abc import Callable
 from jax import Array, lax
 
 import compute_api as ca
+from compute_api import dtypes
 from xla_backend.guards.movement import from_bits, to_bits
 from xla_backend.kernels.ordering import argsort, sort
 
 
 class RegionOnBits(ca.BoundRegion):
-    """`region`, for arguments and results that have been through `to_bits`."""
+    """`region`, for arguments and results whose floats may travel as integers."""
 
     def __init__(self, region: ca.BoundRegion) -> None:
         super().__init__(region.interpreter, region.captures)
@@ -24,8 +25,12 @@ class RegionOnBits(ca.BoundRegion):
 def sort_bits(
     plain: Callable[..., tuple[Array, ...]], *operands: Array, comparator: ca.BoundRegion, axis: int
 ) -> tuple[Array, ...]:
-    # See `movement.py`.
-    results = plain(*map(to_bits, operands), comparator=RegionOnBits(comparator), axis=axis)
+    # Besides what `movement.py` describes, XLA's routine for a plain `<` zeroes subnormals.
+    bits = [
+        lax.bitcast_convert_type(x, dtypes.unsigned_like(x.dtype)) if x.dtype in dtypes.FLOAT else x
+        for x in map(to_bits, operands)
+    ]
+    results = plain(*bits, comparator=RegionOnBits(comparator), axis=axis)
     return tuple(from_bits(y, x.dtype) for x, y in zip(operands, results, strict=True))
 
 

@@ -1,7 +1,6 @@
 """Sorts. XLA compares subnormals as zeros, so floats are sorted by integer keys."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
@@ -15,7 +14,7 @@ from jax.interpreters import mlir
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import DType
-from compute_api.ops.scalar_regions import is_elementwise
+from xla_backend.embedded_regions import stands_alone
 
 
 def argsort(x: Array, *, axis: int, descending: bool) -> Array:
@@ -72,14 +71,6 @@ def _keys(x: Array) -> Array:
         return bits
     most = dtypes.highest(bits.dtype)
     return jnp.where(lax.ne(x, x), most, jnp.where(bits < 0, bits ^ most, bits))
-
-
-def stands_alone(region: ca.Region[Any] | ca.BoundRegion) -> bool:
-    """Whether XLA can run `region` inside a sort or scatter: it has scalars, and only its own."""
-    program = region.program
-    if region.captures or any(var.shape.rank for node in program.walk() for var in node.results):
-        return False
-    return is_elementwise(program, len(program.parameters))
 
 
 def sort_by(*operands: Array, comparator: ca.BoundRegion, axis: int) -> tuple[Array, ...]:

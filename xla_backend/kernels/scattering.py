@@ -10,7 +10,7 @@ from jax.extend.core import primitives
 import compute_api as ca
 from compute_api.ops.scattering import window_sizes
 from compute_api.shapes import Dims
-from xla_backend.kernels.ordering import stands_alone
+from xla_backend.embedded_regions import stands_alone
 
 _NAMED = {
     "set": lax.scatter,
