@@ -55,7 +55,7 @@ def _iota_cases(dtype: DType) -> Iterator[Case]:
     for name, dims, axis in [
         ("long", [70001], 0),
         ("middle", [2, 300, 3], -2),
-        ("empty", [3, 0], 0),
+        ("empty", [2**40, 0], 0),
     ]:
         yield Case(name, op("iota", shape=ca.Shape(dtype, dims), axis=axis))
     yield Case("single", op("iota", shape=ca.Shape(dtype, [1, 4])))

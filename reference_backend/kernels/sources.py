@@ -12,6 +12,8 @@ def constant(*, value: HostArray) -> HostArray:
 
 
 def iota(*, shape: ca.Shape, axis: int) -> HostArray:
+    if not shape.size:  # The axis itself may still be too long to count along.
+        return np.empty(shape.dims, shape.dtype)
     exact = np.int64 if shape.dtype in ca.dtypes.INTEGER else np.float64
     counts = narrow(np.arange(shape[axis], dtype=exact), shape.dtype)
     return np.broadcast_to(counts.reshape(-1, *[1] * (shape.rank - axis - 1)), shape.dims)
