@@ -9,11 +9,13 @@ import numpy as np
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import HostArray
-from compute_api.program import Attributes
+from compute_api.program import Attributes, Var
 from conformance_tests import catalogue
 from conformance_tests.bounds import Step, ulp
 from reference_backend import ReferenceBackend
 from reference_backend.precision import narrow, wide
+
+_ROUNDED_ONCE = {"add", "div", "mul", "sub"}
 
 
 class StrayingBackend(ReferenceBackend):
@@ -40,6 +42,7 @@ class StrayingBackend(ReferenceBackend):
         self._rng = np.random.default_rng(seed)
         self._flushes, self._flush = flushes, flush
         self._fused: set[int] = set()
+        self._unsure: set[Var] = set()
         self.executable = self.compile(program)
 
     def load(self, program: ca.Program, donated: Sequence[int]) -> ca.Executable:
@@ -57,14 +60,19 @@ class StrayingBackend(ReferenceBackend):
             return ()  # Effects belong to the backend under test.
         bound = catalogue.records()[node.op].bound
         assert bound is not None, f"{node.op} has no bound"
+        if is_downstream := not self._unsure.isdisjoint(node.inputs):
+            self._unsure.update(node.results)
         if bound.keeps_bits:
             return super().run_kernel(node, kernel, operands, attributes)
         operands = self._flushed(operands, "operands")
         results = super().run_kernel(node, kernel, operands, attributes)
-        if self._direction != 0 and (bound.error or id(node) in self._fused):
+        # Between the edges of an earlier bound lie operands that this op rounds the other way.
+        may_flip = is_downstream and node.op in _ROUNDED_ONCE and results[0].dtype in dtypes.INEXACT
+        rounds_freely = may_flip or id(node) in self._fused
+        if self._direction != 0 and (bound.error or rounds_freely):
             step = Step(kernel, tuple(operands), attributes, tuple(results))
             errors = bound.error(step) if bound.error else 0
-            if id(node) in self._fused:
+            if rounds_freely:
                 errors = errors + ulp(results[0])
             errors = errors if isinstance(errors, tuple) else (errors,) * len(results)
             results = [self._moved(node, *pair) for pair in zip(results, errors, strict=True)]
@@ -81,6 +89,7 @@ class StrayingBackend(ReferenceBackend):
         if not np.any(error):
             return x
         self.strayed.add(id(node))
+        self._unsure.update(node.results)
         error = np.broadcast_to(error, x.shape)
         if x.dtype in dtypes.COMPLEX:
             return from_parts(self._moved(node, parts(x), error[..., None]), x.dtype)
