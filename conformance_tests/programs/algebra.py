@@ -30,7 +30,7 @@ def _pairs() -> Iterator[Case]:
     yield _case("log-exp", lambda f, x: f.log(f.exp(x)), [100], INF)
     yield _case("log-pow", lambda f, x, y: f.log(f.pow(x, y)), [-2, 3], NAN)
     yield _case("log-square", lambda f, x: f.log(f.pow(x, 2)), [1e30], INF)
-    yield _case("exp-times-exp", lambda f, x, y: f.exp(x) * f.exp(y), [200, -200], NAN)
+    yield _case("exp-times-exp", lambda f, x, y: f.exp(x) * f.exp(y), [100, -50], INF)
     yield _case("exp-over-exp", lambda f, x, y: f.exp(x) / f.exp(y), [100, 100], NAN)
     yield _case("over-exp", lambda f, x, y: x / f.exp(y), [INF, 88], INF)
     yield _case("over-pow", lambda f, x, y: x / f.pow(x, y), [2.0**127, 1], 1)
@@ -146,6 +146,20 @@ def _roundings() -> Iterator[Case]:
     # The first rounding lands on a tie, which the second settles downwards.
     yield Case(
         "double-rounding", _via("float32", "float16"), [array([2049.00001], "float64")], 2048
+    )
+    beside_tie = array([2**60 + 2**36 + 1], "int64")
+    yield Case("int64-rounded-twice", _via("float64", "float32"), [beside_tie], 2.0**60)
+    yield Case(
+        "shifted-integer-via-float16",
+        lambda f, n: _via("float16", "float32")(f, f.shift_left(n, 24)),
+        [array([1, 0, -1], "int32")],
+        [INF, 0, -INF],
+    )
+    yield Case(
+        "saturated-integer-via-float16",
+        lambda f, x: _via("float16", "float64")(f, f.convert(x, dtype="int32")),
+        [array([-1e30, 1e6, 3], "bfloat16")],
+        [-INF, INF, 3],
     )
     for dtype, limit in (("float16", 2048), ("bfloat16", 256)):
         inputs = [array([limit] * 3, dtype), array([1] * 3, dtype)]

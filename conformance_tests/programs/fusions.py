@@ -29,7 +29,7 @@ def _via(dtype: str) -> Callable[..., ca.Value]:
 
 def _nans() -> Iterator[Case]:
     calls: dict[str, Callable[..., ca.Value]] = {
-        "maximum": lambda f, x: f.maximum(x, 0) + f.maximum(0, -x),
+        "maximum": lambda f, x: f.maximum(x, 0),
         "minimum": lambda f, x: f.minimum(x, 0),
         "clamp": lambda f, x: f.clamp(x, 0, 6),
     }

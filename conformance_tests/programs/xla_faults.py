@@ -101,6 +101,12 @@ _OF_INTERFACES = [
         _STANDARDISED,
     ),
     Case("abs-of-huge-complex", op("abs"), [array([3e30 + 4e30j], "complex64")], 5e30),
+    Case(
+        "barrier-after-infinity",
+        op("scheduling_barrier"),
+        [array([-0.0, 1]), array([INF, NAN])],
+        [-0.0, 1],
+    ),
     Case("barrier-of-one", op("optimization_barrier"), [array([-0.0, NAN])], [-0.0, NAN]),
     Case(
         "bitcast-constant-to-uint4",

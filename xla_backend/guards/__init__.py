@@ -16,6 +16,7 @@ from typing import Any
 import compute_api as ca
 from compute_api.kernels import KernelTable, collect_tables
 from xla_backend.guards import algebra, ynn
+from xla_backend.guards.casts import keep_roundings
 from xla_backend.guards.constants import hide_constants
 from xla_backend.guards.options import compiler_options
 from xla_backend.guards.veils import Rule, add_veils
@@ -42,5 +43,5 @@ def guard_program(program: ca.Program, platform: str) -> ca.Program:
     rules: list[Rule] = [algebra]
     if platform == "cpu" and ynn.is_in_reach(program):
         rules.append(ynn)
-    program = hide_constants(add_veils(program, rules))
+    program = hide_constants(add_veils(keep_roundings(program), rules))
     return ynn.pin_ranks(program) if platform == "cpu" else program

@@ -8,6 +8,8 @@ that `(x + 1e8) - 1e8` is `x`.
 from collections.abc import Sequence
 
 import jax
+import ml_dtypes
+import numpy as np
 
 import compute_api as ca
 from compute_api import dtypes
@@ -27,7 +29,7 @@ def hide_constants(program: ca.Program) -> ca.Program:
 
 def _hide(f: Rewriter, call: Call) -> Sequence[ca.Value]:
     if call.op == "constant" and call.attributes["value"].nbytes <= MAX_LITERAL_BYTES:
-        return [f.optimization_barrier(*f.keep(call))]
+        return [_hidden_constant(f, call)]
     if call.op in ("div", "pow", "rem"):
         x, y = call.operands
         value = _hidden_scalar(f, y)
@@ -38,6 +40,27 @@ def _hide(f: Rewriter, call: Call) -> Sequence[ca.Value]:
             y = f.optimization_barrier(y)  # These versions drop it before they fuse, on a CPU.
         call = call._replace(operands=[x, y])
     return f.keep(call)
+
+
+def _hidden_constant(f: Rewriter, call: Call) -> ca.Value:
+    value = call.attributes["value"]
+    if value.size < 2 or not _passes_for_zero(value):
+        return f.optimization_barrier(*f.keep(call))
+    # Even behind a barrier, XLA makes an iota of an array that is `==` to one, such as [-0, 1].
+    if value.dtype in dtypes.COMPLEX:
+        return f.complex(value.real, value.imag)
+    return f.bitcast(value.view(dtypes.unsigned_like(value.dtype)), dtype=value.dtype)
+
+
+def _passes_for_zero(value: HostArray) -> bool:
+    """Whether any element is a negative zero or a subnormal."""
+    if value.dtype in dtypes.COMPLEX:
+        return _passes_for_zero(value.real) or _passes_for_zero(value.imag)
+    if value.dtype not in dtypes.ANY_FLOAT:
+        return False
+    bits = value.view(dtypes.unsigned_like(value.dtype))
+    exponents = (bits << 1) >> (ml_dtypes.finfo(value.dtype).nmant + 1)
+    return bool(np.any((bits != 0) & (exponents == 0)))
 
 
 def _hidden_scalar(f: Rewriter, x: ca.Value) -> HostArray | None:
