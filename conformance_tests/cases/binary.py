@@ -297,6 +297,7 @@ _POW = _record(
     _by_numbers,
     _extremes,
     _powers,
+    _near_underflow,
 )
 _MAXIMUM = _record(
     "maximum",

@@ -51,7 +51,9 @@ def _power_sum_error(step: Step, power: HostArray) -> HostArray:
     two_sided = (q < 0) & (above != below) & np.isfinite(result)
     size = np.where(two_sided, terms, np.abs(wide(result)))
     error = (_SUM_ULPS + np.where(two_sided, power, 0)) * _units(size, result)
-    overflows = two_sided & (size > limits(result.dtype)[1])
+    tiny, huge = limits(result.dtype)
+    error = error + np.where((size < 4 * tiny) & (np.abs(q) > 1 / tiny), size, 0)
+    overflows = two_sided & (size > huge)
     return np.where(overflows, np.inf, error + _last_rounding(result))
 
 
@@ -73,7 +75,8 @@ def _polygamma_error(step: Step) -> Any:
 _DIGAMMA = _reflection_bound("digamma", 12)
 _ZETA = Bound(
     f"{_SUM_ULPS} ULPs; for q < 0 that is not halfway between poles, {_SUM_ULPS} + x ULPs of the "
-    f"sum of the magnitudes of the terms, unless that overflows{_HALF_TEXT}",
+    f"sum of the magnitudes of the terms, unless that overflows; a result under 4 times the "
+    f"least normal number may vanish if 1 / q is subnormal{_HALF_TEXT}",
     lambda step: _power_sum_error(step, wide(step.operands[0])),
 )
 _POLYGAMMA = Bound(

@@ -19,7 +19,7 @@ def scale_quotient(plain: Callable[..., Array], x: Array, y: Array) -> Array:
 
 def sound_power(plain: Callable[..., Array], x: Array, y: Array) -> Array:
     if x.dtype not in dtypes.COMPLEX:
-        return plain(_flushed(x), y)
+        return flush_operands(plain, x, y)
     # XLA forms |x| ** real(y) apart, which overflows when the power does not, and gives NaN for
     # many powers of 0 and infinity.
     real, imag = _flushed(x.real), _flushed(x.imag)
@@ -31,8 +31,8 @@ def sound_power(plain: Callable[..., Array], x: Array, y: Array) -> Array:
     return jnp.where((y == 0) | (x == 1), 1, jnp.where(size == 0, 0, power))
 
 
-def flush_operands(plain: Callable[..., Array], y: Array, x: Array) -> Array:
-    return plain(_flushed(y), _flushed(x))
+def flush_operands(plain: Callable[..., Array], *operands: Array) -> Array:
+    return plain(*map(_flushed, operands))
 
 
 def _flushed(x: Array) -> Array:
