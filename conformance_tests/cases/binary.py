@@ -55,11 +55,12 @@ def _exact_unless_complex(count: float) -> Bound:
 
 def _selection_error(step: Step) -> Any:
     """A backend that compares subnormals as zero may pick either of two."""
-    (x, y), (result,) = step.operands, step.results
+    (x, y), (result,) = map(wide, step.operands), step.results
     if result.dtype not in dtypes.FLOAT:
         return 0
-    size = np.maximum(np.abs(wide(x)), np.abs(wide(y)))
-    return _ROOM_TO_FLUSH * ((size > 0) & (size < limits(result.dtype)[0]))
+    size, (tiny, _) = np.maximum(np.abs(x), np.abs(y)), limits(result.dtype)
+    room = np.maximum(np.abs(x - y) - tiny, _ROOM_TO_FLUSH)
+    return np.where((size > 0) & (size < tiny), room, 0)
 
 
 def _power_error(step: Step) -> Any:
@@ -116,6 +117,7 @@ def _cases(name: str, *more: Callable[[str, DType], Iterator[Case]]) -> Callable
             yield from extra(name, dtype)
         if dtype == dtypes.float32:
             yield from _shape_cases(name, dtype)
+            yield _scalar_edges(name, dtype)
 
     return cases
 
@@ -154,6 +156,16 @@ def _extremes(name: str, dtype: DType) -> Iterator[Case]:
         x = wide(random(dtype, [6, 6, 16], 0)) * scales[:, None, None]
         y = wide(random(dtype, [6, 6, 16], 1)) * scales[:, None]
         yield Case("extremes", op(name), [narrow(x, dtype), narrow(y, dtype)])
+
+
+def _scalar_edges(name: str, dtype: DType) -> Case:
+    """As constants, scalars reach a compiler's folder where vectors do not."""
+
+    def call(f: ca.Function) -> list[ca.Value]:
+        edges = [f.constant(x, dtype=dtype) for x in (0.0, -0.0, -1.0, INF, NAN)]
+        return [op(name)(f, x, y) for x in edges for y in edges]
+
+    return Case("scalar-edges", call)
 
 
 def _near_underflow(name: str, dtype: DType) -> Iterator[Case]:
@@ -327,6 +339,7 @@ _ATAN2 = _record(
     [
         table("atan2", "quadrants", "float64", (1, 1, PI / 4), (-2, -2, -3 * PI / 4)),
         table("atan2", "zeros", "float32", (0, -0.0, PI), (-0.0, -1, -PI), (-0.0, 0, -0.0)),
+        Case("origin", op("atan2"), [array(0), array(-0.0)], PI),
         table("atan2", "infinite", "float32", (INF, -INF, 3 * PI / 4), (-1, INF, -0.0)),
     ],
     _by_numbers,

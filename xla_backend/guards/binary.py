@@ -19,20 +19,22 @@ def scale_quotient(plain: Callable[..., Array], x: Array, y: Array) -> Array:
 
 def sound_power(plain: Callable[..., Array], x: Array, y: Array) -> Array:
     if x.dtype not in dtypes.COMPLEX:
-        return flush_operands(plain, x, y)
+        return plain(_flushed(x), _flushed(y))
     # XLA forms |x| ** real(y) apart, which overflows when the power does not, and gives NaN for
     # many powers of 0 and infinity.
     real, imag = _flushed(x.real), _flushed(x.imag)
     low, high = lax.min(abs(real), abs(imag)), lax.max(abs(real), abs(imag))
     log = lax.log(high) + 0.5 * lax.log1p(jnp.where(low == high, 1, low / high) ** 2)
-    angle = lax.atan2(imag, real)
+    angle = sound_angle(lax.atan2, imag, real)
     size, turn = lax.exp(y.real * log - y.imag * angle), y.real * angle + y.imag * log
     power = lax.complex(size * lax.cos(turn), size * lax.sin(turn))
     return jnp.where((y == 0) | (x == 1), 1, jnp.where(size == 0, 0, power))
 
 
-def flush_operands(plain: Callable[..., Array], *operands: Array) -> Array:
-    return plain(*map(_flushed, operands))
+def sound_angle(plain: Callable[..., Array], y: Array, x: Array) -> Array:
+    # LLVM folds the angle of two constant zeros to NaN. A step along the x axis keeps the angle.
+    y, x = _flushed(y), _flushed(x)
+    return plain(y, jnp.where((x == 0) & (y == 0), jnp.copysign(jnp.ones_like(x), x), x))
 
 
 def _flushed(x: Array) -> Array:
@@ -60,4 +62,4 @@ def _scaled(z: Array, scale: Array) -> Array:
 
 
 GUARDS = {"div": scale_quotient, "pow": sound_power}
-CPU_GUARDS = {"atan2": flush_operands}
+CPU_GUARDS = {"atan2": sound_angle}
