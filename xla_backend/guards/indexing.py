@@ -1,7 +1,7 @@
 """Gives XLA indices that it cannot misread.
 
 XLA works out bounds in the dtype of the indices, where they can wrap: `uint8` 130 reads element 0
-of 260. It also reads unsigned indices as signed, and forgets to clamp when it merges two slices.
+of 260. It also forgets to clamp when it merges two slices.
 """
 
 from collections.abc import Callable, Sequence
@@ -29,5 +29,12 @@ def clamp_starts(plain: Callable[..., Array], x: Array, indices: Array, **attrib
     return plain(x, clipped(indices, 0, last, x), **attributes)
 
 
+def read_bits(plain: Callable[..., Array], x: Array, *others: Array, **attributes: Any) -> Array:
+    # Of the floats that XLA widens (see `movement.py`), a mere read harms only the 8-bit ones.
+    if x.dtype in dtypes.FLOAT8:
+        return move_bits(plain, x, *others, **attributes)
+    return plain(x, *others, **attributes)
+
+
 GUARDS = {"gather": clamp_starts}
-CPU_GUARDS = {"gather": move_bits}
+CPU_GUARDS = {"gather": read_bits}
