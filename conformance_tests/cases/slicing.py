@@ -36,7 +36,7 @@ def _slice_cases(dtype: ca.DType) -> Iterator[Case]:
 
 def _subscript_cases(dtype: ca.DType) -> Iterator[Case]:
     x = awkward_bits(dtype, [4, 5, 6])
-    indices = {"mixed": np.s_[-1, None, ::-2, 1:]}
+    indices: dict[str, Any] = {"mixed": np.s_[-1, None, ::-2, 1:]}
     if dtype == dtypes.float32:
         indices |= {
             "ellipsis": np.s_[1:, ..., None, 0],

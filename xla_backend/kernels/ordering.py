@@ -1,6 +1,7 @@
 """Sorts. XLA compares subnormals as zeros, so floats are sorted by integer keys."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
@@ -78,8 +79,8 @@ def sort_by(*operands: Array, comparator: ca.BoundRegion, axis: int) -> tuple[Ar
 
 
 def _lower_sort_by(
-    ctx: mlir.LoweringRuleContext, *operands: ir.Value, comparator: ca.BoundRegion, axis: int
-) -> Sequence[ir.Value]:
+    ctx: mlir.LoweringRuleContext, *operands: Any, comparator: ca.BoundRegion, axis: int
+) -> Sequence[Any]:
     types = [ir.RankedTensorType(x.type) for x in operands]
     op = stablehlo.SortOp(types, operands, dimension=axis, is_stable=True)
     scalars = [ir.RankedTensorType.get([], t.element_type) for t in types for _ in "ab"]

@@ -63,7 +63,7 @@ def _one_by_one(
     dropped = (*numbers.inserted_window_dims, *numbers.operand_batching_dims)
     sizes = window_sizes(updates.shape, tuple(numbers.update_window_dims), dropped)
     positions = jnp.arange(x.size).reshape(x.shape)
-    mirror = lax.GatherDimensionNumbers(*numbers)
+    mirror = lax.GatherDimensionNumbers(*map(tuple, numbers))
     targets = lax.gather(positions, indices, mirror, sizes, mode="fill", fill_value=x.size)
 
     def apply(flat: Array, pair: tuple[Array, Array]) -> tuple[Array, None]:
