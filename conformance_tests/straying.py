@@ -74,6 +74,9 @@ class StrayingBackend(ReferenceBackend):
             errors = bound.error(step) if bound.error else 0
             if rounds_freely:
                 errors = errors + ulp(results[0])
+            if id(node) in self._fused:  # A product that is never rounded cannot overflow.
+                finite = np.isfinite(operands[0]) & np.isfinite(operands[1])
+                errors = np.where(finite & np.isinf(results[0]), np.inf, errors)
             errors = errors if isinstance(errors, tuple) else (errors,) * len(results)
             results = [self._moved(node, *pair) for pair in zip(results, errors, strict=True)]
         return self._flushed(results, "results")

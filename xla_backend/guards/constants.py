@@ -45,7 +45,7 @@ def _hide(f: Rewriter, call: Call) -> Sequence[ca.Value]:
 def _hidden_constant(f: Rewriter, call: Call) -> ca.Value:
     value = call.attributes["value"]
     if value.size < 2 or not _passes_for_zero(value):
-        return f.optimization_barrier(*f.keep(call))
+        return f.optimization_barrier(f.keep(call)[0])
     # Even behind a barrier, XLA makes an iota of an array that is `==` to one, such as [-0, 1].
     if value.dtype in dtypes.COMPLEX:
         return f.complex(value.real, value.imag)

@@ -5,7 +5,7 @@ import jax
 import compute_api as ca
 
 # The YNN library's fused reductions lose NaNs and can crash. jax 0.12.2 is known to be sound.
-YNN_IS_FAULTY = jax.__version_info__ < (0, 12, 2)
+YNN_IS_FAULTY: bool = jax.__version_info__ < (0, 12, 2)
 # From this rank, a sum of products that YNN turns into a dot is wrong, or a segfault.
 YNN_FAULTY_RANK = 7
 
