@@ -14,7 +14,6 @@ from benchmarks import model
 from benchmarks.harness import Row
 from networks import bert
 from xla_backend import XlaBackend
-from xla_backend.backend import PLAIN_KERNELS, TUNED_KERNELS
 
 # Each in our ops, and in plain JAX.
 CODE: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
@@ -35,8 +34,8 @@ class Unguarded(XlaBackend):
     """The same lowerings, without the guards. It gives wrong answers, so it is only timed."""
 
     def __init__(self, like: XlaBackend) -> None:
-        super().__init__(like.device)
-        self.kernels = PLAIN_KERNELS | (TUNED_KERNELS if like.tuned else {})
+        super().__init__(like.device, tune=like.tuned)
+        self.kernels = self.unguarded_kernels()
 
     def guarded(self, program: ca.Program) -> tuple[ca.Program, dict[str, str | bool]]:
         return program, {}

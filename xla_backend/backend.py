@@ -54,8 +54,8 @@ class XlaBackend(ca.Backend):
         self.device = device
         self.jax_device = devices.find_device(device)
         self.platform = device.partition(":")[0]
-        tuned = TUNED_KERNELS if tune and self.platform == "cpu" else {}
-        self.kernels = guards.guard_kernels(PLAIN_KERNELS, self.platform) | tuned
+        self.tuned = tune and self.platform == "cpu"
+        self.kernels = guards.guard_kernels(self.unguarded_kernels(), self.platform)
 
     @classmethod
     def devices(cls) -> Sequence[str]:
@@ -90,11 +90,11 @@ class XlaBackend(ca.Backend):
         return array, ca.Shape(array.dtype, array.shape)
 
     def load(self, program: ca.Program, donated: Sequence[int]) -> XlaExecutable:
-        program = guards.guard_program(program, self.platform)
+        program, options = self.guarded(program)
         with lowering_settings():
             lowered, constants = lower(program, self, self.jax_device, donated)
             try:
-                compiled = lowered.compile(guards.compiler_options(program, self.platform))
+                compiled = lowered.compile(options)
             except jax.errors.JaxRuntimeError as error:
                 raise ca.ExecutionError(f"XLA cannot compile {program.name!r}: {error}") from error
         weights = [self.to_device(host.private_copy(array)) for array in constants]
@@ -102,3 +102,12 @@ class XlaBackend(ca.Backend):
         if program.has_effects:
             run = with_effects(run)
         return XlaExecutable(self, program, run, donated, lowered)
+
+    def unguarded_kernels(self) -> dict[str, Callable[..., Any]]:
+        """The kernels that the guards are wrapped around. A tuned one is guarded like any other."""
+        return PLAIN_KERNELS | (TUNED_KERNELS if self.tuned else {})
+
+    def guarded(self, program: ca.Program) -> tuple[ca.Program, dict[str, str | bool]]:
+        """`program` in a form that XLA gets right, and the options to compile that with."""
+        program = guards.guard_program(program, self.platform)
+        return program, guards.compiler_options(program, self.platform)

@@ -9,11 +9,12 @@ import numpy as np
 import compute_api as ca
 from compute_api import dtypes
 from xla_backend.settings import call_settings, call_switches
+from xla_backend.versions import OLD_JAX
 
 Run = Callable[..., Sequence[Any]]
 
 # Older versions label a 4-bit device array with a layout that their own executables refuse.
-_REFUSES_4_BIT_ARRAYS = jax.__version_info__ < (0, 12, 2)
+_REFUSES_4_BIT_ARRAYS = OLD_JAX
 
 
 def caller(compiled: Run, program: ca.Program, constants: Sequence[Any]) -> Run:

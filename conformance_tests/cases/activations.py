@@ -34,15 +34,15 @@ def _softmax_cases(name: str) -> Callable[[ca.DType], Iterator[Case]]:
     return cases
 
 
-def _of_huge_products(name: str, expected: list[float]) -> Case:
+def _of_huge_products(name: str, expected: list[float]) -> Iterator[Case]:
     """A product that is fused into `x - max(x)`, but rounded in `max(x)`, overflows `exp`."""
-    rows = np.sort(random("float32", [65, 2], low=1e12, high=1e15))
-    return Case(
-        "huge-products",
-        lambda f, x: getattr(f, name)(x * 0.3) > -1e-3,
-        [rows],
-        check=lambda positive: bool((positive == expected).all()),
-    )
+    for dims in ([65, 2], [4099, 2], [2, 1, 2, 2, 2, 2, 2, 64, 2]):
+        yield Case(
+            f"huge-products-{dims[0]}-rank-{len(dims)}",
+            lambda f, x: getattr(f, name)(x * 0.3) > -1e-3,
+            [np.sort(random("float32", dims, low=1e12, high=1e15))],
+            check=lambda positive: bool((positive == expected).all()),
+        )
 
 
 def _gelu_cases(dtype: ca.DType) -> Iterator[Case]:
@@ -77,7 +77,7 @@ RECORDS = [
                 "rows", op("softmax"), _LOGITS, [[0.25, 0.75], [0.5, 0.5], [0, 1], *[[NAN] * 2] * 3]
             ),
             Case("half-sum", op("softmax"), [np.zeros(2**17, "float16")], 2.0**-17),
-            _of_huge_products("softmax", [True, True]),
+            *_of_huge_products("softmax", [True, True]),
         ],
         invalid=_bad_axes("softmax"),
     ),
@@ -93,7 +93,7 @@ RECORDS = [
                 [*np.log([[0.25, 0.75], [0.5, 0.5]]).tolist(), [-INF, 0], *[[NAN] * 2] * 3],
             ),
             Case("far-apart", op("log_softmax"), [array([0, -1000])], [0, -1000]),
-            _of_huge_products("log_softmax", [False, True]),
+            *_of_huge_products("log_softmax", [False, True]),
         ],
         invalid=_bad_axes("log_softmax"),
     ),

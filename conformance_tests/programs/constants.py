@@ -23,6 +23,12 @@ def _cases() -> Iterator[Case]:
         yield _as_constants("subnormals", dtype, [tiny, 1, 2], [0, tiny], [tiny, -tiny])
     for dtype in dtypes.in_order(dtypes.COMPLEX):
         yield _as_constants("signed-parts", dtype, [0, complex(1, -0.0)], [1, complex(1, -0.0)])
+        yield Case(
+            f"angle-of-zero-{dtype}",
+            lambda f, z: [f.imag(f.log(z)), f.imag(f.log1p(z - 1))],
+            [array(0, dtype)],
+            check=lambda *angles: not np.any(angles),
+        )
     for dtype in dtypes.in_order(dtypes.ANY_INTEGER | dtypes.FLOAT):
         counts = np.arange(300)
         yield _as_constants(

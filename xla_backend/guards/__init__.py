@@ -16,9 +16,10 @@ from typing import Any
 import compute_api as ca
 from compute_api.kernels import KernelTable, collect_tables
 from xla_backend.guards import algebra, ynn
+from xla_backend.guards.activations import round_softmax_operands
 from xla_backend.guards.casts import keep_roundings
 from xla_backend.guards.constants import hide_constants
-from xla_backend.guards.options import compiler_options
+from xla_backend.guards.options import compiler_options, must_avoid_ynn
 from xla_backend.guards.veils import Rule, add_veils
 
 __all__ = ["compiler_options", "guard_kernels", "guard_program"]
@@ -43,5 +44,7 @@ def guard_program(program: ca.Program, platform: str) -> ca.Program:
     rules: list[Rule] = [algebra]
     if platform == "cpu" and ynn.is_in_reach(program):
         rules.append(ynn)
+    has_ynn = platform == "cpu" and not must_avoid_ynn(program)
+    program = round_softmax_operands(program, has_ynn=has_ynn)
     program = hide_constants(add_veils(keep_roundings(program), rules))
     return ynn.pin_ranks(program) if platform == "cpu" else program

@@ -7,7 +7,6 @@ that `(x + 1e8) - 1e8` is `x`.
 
 from collections.abc import Sequence
 
-import jax
 import ml_dtypes
 import numpy as np
 
@@ -16,10 +15,11 @@ from compute_api import dtypes
 from compute_api.dtypes import HostArray
 from compute_api.rewriting import Call, Rewriter, rewrite
 from xla_backend.lowering import MAX_LITERAL_BYTES
+from xla_backend.versions import OLD_JAX
 
 # Older versions treat a broadcast divisor as they do a constant one, and multiply by its
 # reciprocal. A veil is no help, since XLA moves it behind the broadcast. jax 0.12.2 is sound.
-_INVERTS_BROADCASTS = jax.__version_info__ < (0, 12, 2)
+_INVERTS_BROADCASTS = OLD_JAX
 
 
 def hide_constants(program: ca.Program) -> ca.Program:

@@ -7,14 +7,14 @@ back changes NaNs, and can flush subnormals. Which ops it does that to changes w
 from collections.abc import Callable
 from typing import Any
 
-import jax
 from jax import Array, lax
 
 from compute_api import dtypes
 from compute_api.dtypes import DType
+from xla_backend.versions import OLD_JAX
 
 # jax 0.12.2 moves `bfloat16` as it is, and a bitcast would only keep an update from being in place.
-WIDENED_BY_XLA = dtypes.FLOAT8 | ({dtypes.bfloat16} if jax.__version_info__ < (0, 12, 2) else set())
+WIDENED_BY_XLA = dtypes.FLOAT8 | ({dtypes.bfloat16} if OLD_JAX else set())
 
 
 def to_bits(x: Array) -> Array:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-import jax
 import numpy as np
 from jax import Array, lax
 
@@ -11,9 +10,10 @@ from compute_api import dtypes
 from compute_api.dtypes import HostArray
 from xla_backend.guards.conversion import round_once
 from xla_backend.kernels.conversion import convert
+from xla_backend.versions import OLD_JAX
 
 # Older versions make a signalling NaN quiet when they fold a whole kernel of these constants.
-_QUIETED = (dtypes.float16, dtypes.float32) if jax.__version_info__ < (0, 12, 2) else ()
+_QUIETED = (dtypes.float16, dtypes.float32) if OLD_JAX else ()
 
 
 def keep_nan_bits(plain: Callable[..., Array], *, value: HostArray) -> Array:

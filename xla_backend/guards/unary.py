@@ -7,7 +7,7 @@ import numpy as np
 from jax import Array, lax
 
 from compute_api import dtypes
-from xla_backend.guards.elementary import OLD_FORMULAS, Unary, flushed, if_complex
+from xla_backend.guards.elementary import OLD_FORMULAS, Unary, flushed, if_complex, log_parts
 
 
 def infinite_abs(plain: Unary, z: Array) -> Array:
@@ -44,11 +44,8 @@ def _complex_expm1(plain: Unary, z: Array) -> Array:
 
 def complex_log(plain: Unary, z: Array) -> Array:
     # XLA's has the fault of its `log1p`, and gives the wrong angle for a subnormal imaginary part.
-    x, y = flushed(z.real), flushed(z.imag)
-    large, small = lax.max(lax.abs(x), lax.abs(y)), lax.min(lax.abs(x), lax.abs(y))
-    ratio = jnp.where(large == small, 1, small / large)  # Both may be 0, or infinite.
-    real = jnp.where(jnp.isinf(z), np.inf, plain(large) + lax.log1p(ratio * ratio) / 2)
-    return lax.complex(real, lax.atan2(y, x))
+    size, angle = log_parts(z)
+    return lax.complex(jnp.where(jnp.isinf(z), np.inf, size), angle)
 
 
 def accurate_log1p(plain: Unary, x: Array) -> Array:

@@ -9,12 +9,11 @@ from collections.abc import Collection, Sequence
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.rewriting import Call, Rewriter, rewrite
-from xla_backend.guards.options import YNN_FAULTY_RANK, YNN_IS_FAULTY
+from xla_backend.guards.options import YNN_FAULTY_RANK, YNN_FROM_SIZE, YNN_IS_FAULTY
 from xla_backend.guards.veils import UNMARKED, Marks
 
 KEPT_OUT, ADMITTED = "kept out", "admitted"
 
-_FROM_SIZE = 4096
 _BYTES = {dtypes.int8, dtypes.uint8}
 # Older versions saturate 8-bit integers, and skip each rounding to `bfloat16`.
 _NARROW = {*_BYTES, dtypes.bfloat16} if YNN_IS_FAULTY else set()
@@ -25,7 +24,7 @@ _EXTREMES = {"clamp", "maximum", "minimum"}
 def is_in_reach(program: ca.Program) -> bool:
     """Whether YNN might be given an op of `program` that it gets wrong."""
     arrays = [var.shape for node in program.walk() for var in (*node.operands, *node.results)]
-    return any(shape.size >= _FROM_SIZE for shape in arrays) and any(
+    return any(shape.size >= YNN_FROM_SIZE for shape in arrays) and any(
         _is_kept_out(node.op, var.shape) or var.shape.dtype in _NARROW
         for node in program.walk()
         for var in node.results
