@@ -29,12 +29,5 @@ def clamp_starts(plain: Callable[..., Array], x: Array, indices: Array, **attrib
     return plain(x, clipped(indices, 0, last, x), **attributes)
 
 
-def read_bits(plain: Callable[..., Array], x: Array, *others: Array, **attributes: Any) -> Array:
-    # Of the floats that XLA widens (see `movement.py`), a mere read harms only the 8-bit ones.
-    if x.dtype in dtypes.FLOAT8:
-        return move_bits(plain, x, *others, **attributes)
-    return plain(x, *others, **attributes)
-
-
 GUARDS = {"gather": clamp_starts}
-CPU_GUARDS = {"gather": read_bits}
+CPU_GUARDS = {"gather": move_bits}

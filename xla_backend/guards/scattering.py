@@ -54,7 +54,7 @@ def guard_scatter(
     if not _are_few_and_aligned(x, indices, sizes, axes["indexed_axes"]):
         wide = scatter(x.astype(np.float32), indices, updates.astype(np.float32), mode=mode)
         return _rounded(wide, x)
-    current = gather(x, indices, slice_sizes=sizes, **axes)
+    current = move_bits(gather, x, indices, slice_sizes=sizes, **axes)
     totals = _window_totals(current, updates, _window_names(indices, beyond, axes), mode, axes)
     return move_bits(scatter, x, indices, totals, mode="set")
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from jax import Array
 
 from compute_api.shapes import Dims
-from xla_backend.guards.indexing import clipped, read_bits
+from xla_backend.guards.indexing import clipped
 from xla_backend.guards.movement import move_bits
 
 
@@ -22,4 +22,4 @@ def _clamped(starts: Sequence[Array], sizes: Dims, x: Array) -> list[Array]:
 
 
 GUARDS = {"dynamic_slice": clamp_slice, "dynamic_update_slice": clamp_update}
-CPU_GUARDS = {"dynamic_slice": read_bits, "dynamic_update_slice": move_bits, "slice": read_bits}
+CPU_GUARDS = dict.fromkeys(["dynamic_slice", "dynamic_update_slice", "slice"], move_bits)
