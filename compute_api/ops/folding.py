@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from compute_api.checks import as_tuple
 from compute_api.errors import ArgumentError, ShapeError
-from compute_api.ops.family import OpFamily, widen
+from compute_api.ops.family import OpFamily
 from compute_api.program import Region
 from compute_api.shapes import Dims, Shape
 from compute_api.value import Operand, Value, spread
@@ -54,11 +54,6 @@ class FoldingFamily(OpFamily):
 def halves(operands: Values) -> tuple[Values, Values]:
     """The operands of a node with a reducer, as its arrays and their initial values."""
     return operands[: len(operands) // 2], operands[len(operands) // 2 :]
-
-
-def widen_for(op: str, x: Value) -> Value:
-    """`x` in the dtype that the usual op `op` accumulates it in."""
-    return widen(x) if op in ("add", "mul") else x
 
 
 def combining(f: Function, op: str) -> Combine:

@@ -12,7 +12,7 @@ from compute_api.checks import as_bool, canonical_axes, canonical_axis
 from compute_api.dtypes import ALL, BOOL, FLOAT, INEXACT, INTEGER, NUMBER, REAL
 from compute_api.errors import ShapeError
 from compute_api.ops.family import widen
-from compute_api.ops.folding import FoldingFamily, Values, combining, fold, halves, widen_for
+from compute_api.ops.folding import FoldingFamily, Values, combining, fold, halves
 from compute_api.ops.scalar_regions import apply_region, usual_ops
 from compute_api.program import Region
 from compute_api.registry import composite, default_body, primitive
@@ -231,8 +231,8 @@ def _reduce(f: Function, *operands: Value, reducer: Region[Value], axes: Dims) -
         return starts
 
     def usual(op: str, x: Value, start: Value) -> Value:
-        total = getattr(f, REDUCTION_OF[op])(widen_for(op, x), axes=axes)
-        return f.convert(getattr(f, op)(widen_for(op, start), total), dtype=x.dtype)
+        total = getattr(f, REDUCTION_OF[op])(widen(x), axes=axes)
+        return f.convert(getattr(f, op)(widen(start), total), dtype=x.dtype)
 
     if ops := usual_ops(reducer.program):
         return list(map(usual, ops, arrays, starts))

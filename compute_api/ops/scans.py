@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from compute_api.checks import as_bool, canonical_axis
 from compute_api.dtypes import BOOL, NUMBER, REAL
-from compute_api.ops.family import OpFamily
-from compute_api.ops.folding import every, widen_for
+from compute_api.ops.family import OpFamily, widen
+from compute_api.ops.folding import every
 from compute_api.registry import composite, default_body
 from compute_api.value import Operand, Value
 
@@ -65,7 +65,7 @@ class ScanOps(OpFamily):
 
 def _scan(op: str, f: Function, x: Value, *, axis: int, reverse: bool) -> Value:
     flipped = (axis,) if reverse else ()
-    totals = _prefixes(f, getattr(f, op), f.reverse(widen_for(op, x), axes=flipped), axis)
+    totals = _prefixes(f, getattr(f, op), f.reverse(widen(x), axes=flipped), axis)
     return f.convert(f.reverse(totals, axes=flipped), dtype=x.dtype)
 
 

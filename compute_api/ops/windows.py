@@ -11,6 +11,7 @@ import numpy as np
 
 from compute_api.dtypes import ALL
 from compute_api.errors import ShapeError
+from compute_api.ops.family import widen
 from compute_api.ops.folding import (
     Combine,
     FoldingFamily,
@@ -18,7 +19,6 @@ from compute_api.ops.folding import (
     combining,
     halves,
     slide,
-    widen_for,
 )
 from compute_api.ops.geometry import (
     Padding,
@@ -193,7 +193,7 @@ def _reduce_window(
     windows = plain_windows(window, strides, padding)._replace(window_dilation=window_dilation)
 
     def usual(op: str, x: Value, initial: Value) -> Value:
-        wide = [widen_for(op, x)], [widen_for(op, initial)]
+        wide = [widen(x)], [widen(initial)]
         return f.convert(_slide_all(f, combining(f, op), *wide, windows)[0], dtype=x.dtype)
 
     if ops := usual_ops(reducer.program):

@@ -18,12 +18,13 @@ def argmin(x: Array, *, axis: int) -> Array:
     return lax.argmin(x, axis, np.int32)
 
 
+# Extremes are widened too: in `bfloat16` XLA compares subnormals as zeros, yet returns them.
 KERNELS = {
     "argmax": argmax,
     "argmin": argmin,
     "reduce_and": lax.reduce_and,
-    "reduce_max": lax.reduce_max,
-    "reduce_min": lax.reduce_min,
+    "reduce_max": widened(lax.reduce_max),
+    "reduce_min": widened(lax.reduce_min),
     "reduce_or": lax.reduce_or,
     "reduce_prod": widened(lax.reduce_prod),
     "reduce_sum": widened(lax.reduce_sum),
