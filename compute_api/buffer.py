@@ -63,7 +63,7 @@ class Buffer:
                 f"expected {self.shape}"
             )
         self._shared |= not copy
-        return np.array(host.read_only(array), dtype, copy=copy)
+        return np.array(host.read_only(array) if array.flags.writeable else array, dtype, copy=copy)
 
     def __dlpack__(self, **options: Any) -> Any:
         return self.backend.export_dlpack(self.wait().native).__dlpack__(**options)

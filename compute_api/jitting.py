@@ -55,7 +55,6 @@ class Jitted:
         self._static = self._parameter_names("static", static)
         if both := self._donate & self._static:
             raise ArgumentError(f"jit: {sorted(both)} cannot be both static and donated")
-        # Arrays given by position need no binding, if they are all that the function takes.
         simple = not self._static and all(p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters)
         self._arity = len(parameters) - 1 if simple else -1
         self._compiled: dict[Hashable, tuple[Executable, Hashable]] = {}
@@ -63,7 +62,10 @@ class Jitted:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         backend = self._backend or self._choose_backend()
+        # Arrays given by position, bare or nested, need neither binding nor converting.
+        key: Hashable = None
         if len(args) == self._arity and not kwargs:
+            # Bare arrays, given by position. One more Python call here would show in the timings.
             key: list[object] = [backend]
             for x in args:
                 if type(x) is Buffer:
@@ -74,23 +76,27 @@ class Jitted:
                     break
             else:
                 executable, structure = self._compiled.get(tuple(key)) or self._compile(
-                    tuple(key), backend, self._flatten(args, kwargs)
+                    tuple(key), backend, args, kwargs
                 )
                 results = executable(*args)
                 if structure is trees.LEAF:
                     return results[0]
                 return trees.unflatten(structure, iter(results))
-
-        structures, leaves = flat = self._flatten(args, kwargs)
-        full_key = (backend, structures, *[_shape_key(x) for x in leaves])
-        executable, structure = self._compiled.get(full_key) or self._compile(
-            full_key, backend, flat
-        )
-        return trees.unflatten(structure, iter(executable(*leaves)))
+        return self._call_on_trees(backend, args, kwargs)
 
     def program(self, *args: Any, **kwargs: Any) -> Program:
         """The program that a call with these arguments runs. A `Shape` may stand for an array."""
         return self._build(*self._flatten(args, kwargs))[0]
+
+    def _call_on_trees(self, backend: Backend, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        leaves: list[Any] = []
+        is_positional = len(args) == self._arity and not kwargs
+        structures = trees.flatten(args, leaves) if is_positional else None
+        if structures is None or not trees.are_arrays(leaves):  # Binding and converting are slow.
+            structures, leaves = self._flatten(args, kwargs)
+        key = (backend, structures, *map(_shape_key, leaves))
+        executable, structure = self._compiled.get(key) or self._compile(key, backend, args, kwargs)
+        return trees.unflatten(structure, iter(executable(*leaves)))
 
     def _choose_backend(self) -> Backend:
         backend = get_backend(self._config)
@@ -151,11 +157,11 @@ class Jitted:
         return f.build(*outputs), result, donated
 
     def _compile(
-        self, key: Hashable, backend: Backend, flat: tuple[Any, list[Any]]
+        self, key: Hashable, backend: Backend, args: Sequence[Any], kwargs: dict[str, Any]
     ) -> tuple[Executable, Hashable]:
         with self._compiling:
             if key not in self._compiled:
-                program, structure, donated = self._build(*flat)
+                program, structure, donated = self._build(*self._flatten(args, kwargs))
                 if len(self._compiled) >= MAX_SPECIALISATIONS:
                     del self._compiled[next(iter(self._compiled))]
                 self._compiled[key] = backend.compile(program, donate=donated), structure

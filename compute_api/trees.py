@@ -1,13 +1,17 @@
 """Nested tuples, lists and dicts of arrays, as `jit` takes and returns them."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
+import numpy as np
+
+from compute_api.buffer import Buffer
 from compute_api.errors import ArgumentError
 
 MAX_TREE_DEPTH = 64
 
 LEAF = "leaf"
+_ARRAYS = frozenset({Buffer, np.ndarray})
 
 
 def flatten(tree: Any, leaves: list[Any], depth: int = 0) -> Hashable:
@@ -19,9 +23,18 @@ def flatten(tree: Any, leaves: list[Any], depth: int = 0) -> Hashable:
         return LEAF
     if depth == MAX_TREE_DEPTH:
         raise ArgumentError(f"containers nest deeper than the limit of {MAX_TREE_DEPTH}")
-    if isinstance(tree, dict):
-        return dict, tuple(tree), tuple([flatten(x, leaves, depth + 1) for x in tree.values()])
-    return type(tree), None, tuple([flatten(x, leaves, depth + 1) for x in tree])
+    kind, keys, items = (
+        (dict, tuple(tree), tree.values()) if isinstance(tree, dict) else (type(tree), None, tree)
+    )
+    if are_arrays(items):  # A model's weights: hundreds of them, on every call.
+        leaves += items
+        return kind, keys, (LEAF,) * len(items)
+    return kind, keys, tuple([flatten(x, leaves, depth + 1) for x in items])
+
+
+def are_arrays(items: Iterable[Any]) -> bool:
+    """Whether each item is a buffer or a plain NumPy array."""
+    return _ARRAYS.issuperset(map(type, items))
 
 
 def unflatten(structure: Any, leaves: Iterator[Any]) -> Any:

@@ -6,7 +6,6 @@ import pytest
 
 import compute_api as ca
 from xla_backend import guards
-from xla_backend.settings import lowering_settings
 
 
 def softmax(f, x, y):
@@ -37,9 +36,7 @@ def build(call, dtype="float32", dims=(128, 128)):
 
 
 def optimised(program):
-    lowered = ca.get_backend("xla").compile(program)._lowered
-    with lowering_settings():
-        return lowered.compile(guards.compiler_options(program, "cpu")).as_text()
+    return ca.get_backend("xla").compile(program).hlo
 
 
 def full_arrays_written(program):

@@ -20,8 +20,14 @@ def scatter_rows(mode, count):
     return update
 
 
+def update_then_read(f, cache, rows, at):
+    cache = f.dynamic_update_slice(cache, rows[:1], at[0], 0)
+    return cache, f.dynamic_slice(cache, at[1], 0, sizes=rows.dims)
+
+
 UPDATES = {
     "slice": lambda f, cache, rows, at: f.dynamic_update_slice(cache, rows[:1], at[0], 0),
+    "slice-then-read": update_then_read,
     "set-one": scatter_rows("set", 1),
     "set": scatter_rows("set", 2),
     "add-one": scatter_rows("add", 1),
@@ -51,7 +57,7 @@ def test_reference_allocates_little(update, dtype):
     run, buffers = prepared("reference", update, dtype)
     tracemalloc.start()
     try:
-        (result,) = run(*buffers)
+        result, *_ = run(*buffers)
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
@@ -61,7 +67,7 @@ def test_reference_allocates_little(update, dtype):
 
 def test_xla_only_updates(update, dtype):
     run, _ = prepared("xla", update, dtype)
-    text = run._lowered.compile().as_text()
+    text = run.hlo
     whole = set(re.findall(rf"= \w+\[{ROWS},(?:1,)?{WIDTH}\]\S* ([\w-]+)\(", text))
     assert whole & {"dynamic-update-slice", "scatter"}
     if ca.as_dtype(dtype) not in WIDENED_BY_XLA:

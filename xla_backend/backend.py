@@ -25,7 +25,7 @@ _NEEDS_X64 = frozenset({dtypes.int64, dtypes.uint64, dtypes.float64, dtypes.comp
 class XlaExecutable(ca.Executable):
     """A program that XLA has compiled. Calls return before the work is done."""
 
-    __slots__ = ("_lowered",)
+    __slots__ = ("_compiled", "_lowered")
 
     def __init__(
         self,
@@ -34,14 +34,20 @@ class XlaExecutable(ca.Executable):
         run: Callable[..., Sequence[Any]],
         donated: Sequence[int],
         lowered: jax.stages.Lowered,
+        compiled: jax.stages.Compiled,
     ) -> None:
         super().__init__(backend, program, run, donated)
-        self._lowered = lowered
+        self._lowered, self._compiled = lowered, compiled
 
     @property
     def stablehlo(self) -> str:
         """The StableHLO text that XLA was given. Large constants are its trailing arguments."""
         return self._lowered.as_text()
+
+    @property
+    def hlo(self) -> str:
+        """The HLO text that XLA made of it, after all of its passes."""
+        return self._compiled.as_text() or ""
 
 
 class XlaBackend(ca.Backend):
@@ -71,7 +77,8 @@ class XlaBackend(ca.Backend):
         return result
 
     def to_host(self, array: jax.Array) -> HostArray:
-        return np.asarray(jax.device_get(array))
+        # A CPU's memory is simply viewed. `device_get` is slow, but passes a transfer guard.
+        return np.asarray(array if self.platform == "cpu" else jax.device_get(array))
 
     def wait(self, array: jax.Array) -> None:
         array.block_until_ready()
@@ -91,6 +98,9 @@ class XlaBackend(ca.Backend):
 
     def load(self, program: ca.Program, donated: Sequence[int]) -> XlaExecutable:
         program, options = self.guarded(program)
+        if donated and self.platform == "cpu":
+            # Or else XLA copies a whole cache that is updated, and then read.
+            options["xla_cpu_copy_insertion_use_region_analysis"] = True
         with lowering_settings():
             lowered, constants = lower(program, self, self.jax_device, donated)
             try:
@@ -101,7 +111,7 @@ class XlaBackend(ca.Backend):
         run = caller(compiled, program, weights)
         if program.has_effects:
             run = with_effects(run)
-        return XlaExecutable(self, program, run, donated, lowered)
+        return XlaExecutable(self, program, run, donated, lowered, compiled)
 
     def unguarded_kernels(self) -> dict[str, Callable[..., Any]]:
         """The kernels that the guards are wrapped around. A tuned one is guarded like any other."""

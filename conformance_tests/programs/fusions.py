@@ -102,4 +102,19 @@ def _sum_of_reshaped_products(f: ca.Function, x: ca.Value, y: ca.Value) -> ca.Va
     return f.reduce_sum(x * y, axes=[3])
 
 
-CASES = [*_nans(), *_roundings(), *_wrapping(), *_high_ranks()]
+def _thin_products() -> Iterator[Case]:
+    products: dict[str, Callable[..., ca.Value]] = {
+        "dot": lambda f, m, x: f.einsum("ij,nj->in", m, x),
+        "conv": lambda f, m, x: f.conv_general(x[None], m[None], layout=("NWC", "WOI", "NCW"))[0],
+    }
+    for dtype, length in (("float32", 40_000), ("float64", 20_000)):
+        inputs = [random(dtype, [3, 3]), random(dtype, [length, 3])]
+        for name, product in products.items():
+            yield Case(f"sum-of-thin-{name}-{dtype}", _sum_of_squares(product), inputs)
+
+
+def _sum_of_squares(call: Callable[..., ca.Value]) -> Callable[..., ca.Value]:
+    return lambda f, *values: f.reduce_sum((y := call(f, *values)) * y, axes=[0])
+
+
+CASES = [*_nans(), *_roundings(), *_wrapping(), *_high_ranks(), *_thin_products()]
