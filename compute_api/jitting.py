@@ -94,7 +94,8 @@ class Jitted:
         structures = trees.flatten(args, leaves) if is_positional else None
         if structures is None or not trees.are_arrays(leaves):  # Binding and converting are slow.
             structures, leaves = self._flatten(args, kwargs)
-        key = (backend, structures, *map(_shape_key, leaves))
+        shapes = [x.shape.key if type(x) is Buffer else _shape_key(x) for x in leaves]
+        key = (backend, structures, *shapes)
         executable, structure = self._compiled.get(key) or self._compile(key, backend, args, kwargs)
         return trees.unflatten(structure, iter(executable(*leaves)))
 

@@ -71,9 +71,9 @@ def test_it_works_while_the_application_is_tracing():
 
 
 def test_the_executable_shows_its_stablehlo():
-    program = ca.jit(lambda f, x: f.tanh(x)).program(ca.Shape("float64", (3,)))
+    program = ca.jit(lambda f, x: f.floor(x)).program(ca.Shape("float64", (3,)))
     text = ca.get_backend("xla").compile(program).stablehlo
-    assert "stablehlo.tanh" in text
+    assert "stablehlo.floor" in text
     assert "tensor<3xf64>" in text
 
 

@@ -22,18 +22,28 @@ def attention(
     if mask is None and not causal:
         return _attend(q, k, v, None, None, scale)
 
-    def blocks(values: Array) -> Array:
-        return _in_blocks(q, k, values, mask, causal, scale)
-
-    # A hidden value has weight 0, but 0 * NaN would leak.
     if not causal and mask is not None and mask.shape[2] == 1 and mask.shape[1] <= k.shape[1]:
-        return blocks(jnp.where(_visible(mask).mT, v, 0))
+        return _without_padding(q, k, v, mask, scale)
+
+    def quickly() -> Array:
+        return _in_blocks(q, k, v, mask, causal, scale)
 
     def with_care() -> Array:
         return _default_body(q, k, v, *([] if mask is None else [mask]), causal=causal, scale=scale)
 
-    result: Array = lax.cond(jnp.isfinite(jnp.sum(v)), lambda: blocks(v), with_care)
+    # A hidden value has weight 0, but 0 * NaN would leak.
+    result: Array = lax.cond(jnp.isfinite(jnp.sum(v)), quickly, with_care)
     return result
+
+
+def _without_padding(q: Array, k: Array, v: Array, mask: Array, scale: float) -> Array:
+    """For a mask that is the same for every query. It is added: YNN cannot fuse a select."""
+    visible = jnp.broadcast_to(_visible(mask).mT, (*mask.shape[:2], k.shape[2], 1))
+    # A visible key stands in for the hidden ones, so they bring no NaN that is not there anyway.
+    stand_in = jnp.take_along_axis(k, jnp.argmax(visible, 2, keepdims=True), 2, mode="clip")
+    bias = jnp.where(mask, 0, -np.inf).astype(q.dtype) if mask.dtype == bool else mask
+    scores = _product(q * scale, jnp.where(visible, k, stand_in), 3) + bias
+    return jnp.where(visible.any(2, keepdims=True), _weigh(scores, jnp.where(visible, v, 0)), 0)
 
 
 def _default_body(*operands: Array, causal: bool, scale: float) -> Array:
@@ -75,10 +85,14 @@ def _attend(
         scores = jnp.where(_visible(mask), scores if mask.dtype == bool else scores + mask, -np.inf)
     if diagonal is not None:
         scores = jnp.where(jnp.tri(q.shape[2], k.shape[2], diagonal, dtype=bool), scores, -np.inf)
+    return _weigh(scores, v)
+
+
+def _weigh(scores: Array, v: Array) -> Array:
     peak = jnp.max(scores, axis=3, keepdims=True, initial=jnp.finfo(scores.dtype).min)
     weights = lax.exp(scores - peak)
     total = jnp.sum(weights, axis=3, keepdims=True)
-    return _product(weights, v, 2) / jnp.where(total == 0, 1, total)
+    return _product(weights, v, 2) / jnp.maximum(total, 0.5)  # It is 0, or else at least 1.
 
 
 def _visible(mask: Array) -> Array:
