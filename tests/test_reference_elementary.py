@@ -10,7 +10,7 @@ import compute_api as ca
 from compute_api import dtypes
 from conformance_tests.bounds import ulp
 from conformance_tests.cases.rounding import near_ties
-from conformance_tests.elementary import hard_values
+from conformance_tests.helpers.elementary import hard_values
 from conformance_tests.inputs import random
 from reference_backend import KERNELS
 

@@ -7,7 +7,7 @@ import pytest
 
 import compute_api as ca
 from compute_api import dtypes
-from conformance_tests.index_inputs import awkward_bits
+from conformance_tests.helpers.index_inputs import awkward_bits
 
 
 def rank_of(number):

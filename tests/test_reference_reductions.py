@@ -12,7 +12,7 @@ import pytest
 
 import compute_api as ca
 from compute_api import dtypes
-from conformance_tests.folds import usual
+from conformance_tests.helpers.folds import usual
 from reference_backend import KERNELS, ReferenceBackend
 
 SEEDS = range(40)

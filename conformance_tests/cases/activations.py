@@ -8,7 +8,7 @@ import numpy as np
 
 import compute_api as ca
 from compute_api import dtypes
-from conformance_tests import layer_bounds
+from conformance_tests.helpers import layer_bounds
 from conformance_tests.inputs import LARGE, array, random, special_pairs, unary_cases
 from conformance_tests.records import Case, Invalid, OpRecord, op
 

@@ -7,7 +7,6 @@ import numpy as np
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import HostArray
-from conformance_tests import layer_bounds
 from conformance_tests.cases.norms import (
     FAR_FROM_ZERO,
     STANDARDISED,
@@ -15,6 +14,7 @@ from conformance_tests.cases.norms import (
     invalid_norms,
     vectors,
 )
+from conformance_tests.helpers import layer_bounds
 from conformance_tests.inputs import LARGE, array, random, special_pairs
 from conformance_tests.records import Case, Invalid, OpRecord, op
 from reference_backend.kernels.batch_norms import as_rows

@@ -11,8 +11,8 @@ import numpy as np
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import DType, HostArray
-from conformance_tests.arithmetic import invalid_pairs, limits, table
 from conformance_tests.bounds import BITS, EXACT, Bound, Step, epsilon, ulp, ulps
+from conformance_tests.helpers.arithmetic import invalid_pairs, limits, table
 from conformance_tests.inputs import (
     LARGE,
     array,

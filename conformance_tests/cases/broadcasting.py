@@ -1,7 +1,7 @@
 """Cases for broadcasts."""
 
 from conformance_tests.bounds import BITS
-from conformance_tests.moves import TABLE, move_cases, refusal
+from conformance_tests.helpers.moves import TABLE, move_cases, refusal
 from conformance_tests.records import Case, OpRecord, op
 
 RECORDS = [

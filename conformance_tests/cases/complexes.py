@@ -9,7 +9,7 @@ import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import DType
 from conformance_tests.bounds import BITS, EXACT
-from conformance_tests.elementary import sign_bit_case
+from conformance_tests.helpers.elementary import sign_bit_case
 from conformance_tests.inputs import array, binary_cases, special_pairs, unary_cases
 from conformance_tests.records import Case, Invalid, OpRecord, op
 

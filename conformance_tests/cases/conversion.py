@@ -11,8 +11,8 @@ import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import DType, DTypeLike, HostArray
 from conformance_tests.bounds import BITS, EXACT
+from conformance_tests.helpers.moves import bit_patterns
 from conformance_tests.inputs import LARGE, array, random, random_bits, special
-from conformance_tests.moves import bit_patterns
 from conformance_tests.records import Case, Invalid, OpRecord, op
 from reference_backend.precision import narrow
 

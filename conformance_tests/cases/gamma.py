@@ -8,8 +8,8 @@ import numpy as np
 
 from compute_api import dtypes
 from compute_api.dtypes import DType, HostArray
-from conformance_tests.arithmetic import invalid_pairs, limits, table
 from conformance_tests.bounds import Bound, Step, epsilon, ulp
+from conformance_tests.helpers.arithmetic import invalid_pairs, limits, table
 from conformance_tests.inputs import array, random, random_bits, special_pairs, unary_cases
 from conformance_tests.records import Case, OpRecord, op
 from reference_backend.precision import narrow, wide

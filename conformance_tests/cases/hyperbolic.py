@@ -5,7 +5,7 @@ import math
 from math import inf, nan, pi
 
 from conformance_tests.bounds import ulps
-from conformance_tests.elementary import IMAGINARY_CUTS, REAL_CUTS, answers, elementary
+from conformance_tests.helpers.elementary import IMAGINARY_CUTS, REAL_CUTS, answers, elementary
 
 NEAR_POLE = complex(1e-9, pi / 2)
 

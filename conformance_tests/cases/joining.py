@@ -10,8 +10,8 @@ import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import DType
 from conformance_tests.bounds import BITS
+from conformance_tests.helpers.moves import TABLE, bit_patterns
 from conformance_tests.inputs import LARGE, array
-from conformance_tests.moves import TABLE, bit_patterns
 from conformance_tests.records import Case, Invalid, OpRecord, op
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import compute_api as ca
 from compute_api import dtypes
 from conformance_tests.bounds import BITS
-from conformance_tests.index_inputs import awkward_bits
+from conformance_tests.helpers.index_inputs import awkward_bits
 from conformance_tests.inputs import LARGE, array, random, special
 from conformance_tests.records import Case, Invalid, OpRecord, op
 

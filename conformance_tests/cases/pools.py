@@ -10,10 +10,10 @@ import numpy as np
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import HostArray
-from conformance_tests import folds
 from conformance_tests.bounds import EXACT, Bound, Step
 from conformance_tests.cases.windows import geometry_faults
-from conformance_tests.folds import Measure, terms_for, traps_for
+from conformance_tests.helpers import folds
+from conformance_tests.helpers.folds import Measure, terms_for, traps_for
 from conformance_tests.inputs import array, random, special_pairs
 from conformance_tests.records import Case, Invalid, OpRecord, op
 

@@ -11,9 +11,9 @@ import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import HostArray
 from compute_api.ops.reductions import REDUCTION_OF
-from conformance_tests import folds
 from conformance_tests.bounds import EXACT, Bound, Step
-from conformance_tests.folds import Measure, terms_for, traps_for, usual
+from conformance_tests.helpers import folds
+from conformance_tests.helpers.folds import Measure, terms_for, traps_for, usual
 from conformance_tests.inputs import LARGE, array, random, random_bits, special_pairs
 from conformance_tests.records import Case, Invalid, OpRecord, op
 

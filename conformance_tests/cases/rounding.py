@@ -8,7 +8,7 @@ import numpy as np
 
 from compute_api.dtypes import DType, HostArray
 from conformance_tests.bounds import EXACT
-from conformance_tests.elementary import every_value
+from conformance_tests.helpers.elementary import every_value
 from conformance_tests.inputs import array, unary_cases
 from conformance_tests.records import Case, OpRecord, op
 

@@ -9,9 +9,9 @@ import numpy as np
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import HostArray
-from conformance_tests import folds
 from conformance_tests.bounds import EXACT, Bound, Step
-from conformance_tests.folds import Measure, terms_for, traps_for
+from conformance_tests.helpers import folds
+from conformance_tests.helpers.folds import Measure, terms_for, traps_for
 from conformance_tests.inputs import LARGE, array, special_pairs
 from conformance_tests.records import Case, Invalid, OpRecord, op
 from reference_backend import KERNELS

@@ -12,7 +12,7 @@ from compute_api import dtypes
 from compute_api.dtypes import HostArray
 from compute_api.ops.scattering import MODE_DTYPES
 from conformance_tests.bounds import Bound, Step, epsilon, sum_error, ulp
-from conformance_tests.index_inputs import awkward_bits, index_extremes
+from conformance_tests.helpers.index_inputs import awkward_bits, index_extremes
 from conformance_tests.inputs import LARGE, array, random, random_bits, special_pairs
 from conformance_tests.records import Case, Invalid, OpRecord, op
 from reference_backend.precision import wide

@@ -4,7 +4,7 @@ import numpy as np
 
 import compute_api as ca
 from conformance_tests.bounds import BITS
-from conformance_tests.moves import TABLE, move_cases, refusal
+from conformance_tests.helpers.moves import TABLE, move_cases, refusal
 from conformance_tests.records import Case, OpRecord, op
 
 RECORDS = [

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import compute_api as ca
-from conformance_tests.moves import TABLE, bit_patterns, refusal
+from conformance_tests.helpers.moves import TABLE, bit_patterns, refusal
 from conformance_tests.records import Case, Invalid, OpRecord, op
 
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from compute_api.dtypes import DType, HostArray
-from conformance_tests.arithmetic import table
 from conformance_tests.bounds import epsilon, ulps
+from conformance_tests.helpers.arithmetic import table
 from conformance_tests.inputs import array, random, unary_cases
 from conformance_tests.records import Case, OpRecord, op
 from reference_backend.precision import narrow

@@ -8,7 +8,7 @@ import numpy as np
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import DType, HostArray
-from conformance_tests.moves import TABLE, bit_patterns, refusal
+from conformance_tests.helpers.moves import TABLE, bit_patterns, refusal
 from conformance_tests.records import Case, OpRecord, op
 
 

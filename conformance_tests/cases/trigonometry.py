@@ -7,7 +7,7 @@ from math import inf, nan, pi
 import numpy as np
 
 from conformance_tests.bounds import ulps
-from conformance_tests.elementary import IMAGINARY_CUTS, REAL_CUTS, answers, elementary
+from conformance_tests.helpers.elementary import IMAGINARY_CUTS, REAL_CUTS, answers, elementary
 from conformance_tests.inputs import array
 from conformance_tests.records import Case, op
 

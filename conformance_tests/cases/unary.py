@@ -10,7 +10,7 @@ import numpy as np
 from compute_api import dtypes
 from compute_api.dtypes import DType
 from conformance_tests.bounds import EXACT, Bound, Step, ulp, ulps
-from conformance_tests.elementary import (
+from conformance_tests.helpers.elementary import (
     REAL_CUTS,
     answers,
     elementary,

@@ -9,9 +9,9 @@ import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import HostArray
 from compute_api.ops.geometry import Windows, plain_windows
-from conformance_tests import folds
 from conformance_tests.bounds import Step
-from conformance_tests.folds import Measure, last_nonzero, terms_for, traps_for, usual
+from conformance_tests.helpers import folds
+from conformance_tests.helpers.folds import Measure, last_nonzero, terms_for, traps_for, usual
 from conformance_tests.inputs import LARGE, array, random
 from conformance_tests.records import Case, Invalid, OpRecord
 from reference_backend.kernels.windows import fold_windows, picks, send

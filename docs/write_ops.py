@@ -9,18 +9,18 @@ from conformance_tests import catalogue
 INTRODUCTION = """\
 # Ops and their accuracy
 
-<!-- Written by docs/generate.py. -->
+<!-- Written by docs/write_ops.py. -->
 
 `help(ca.Function.NAME)` gives an op's signature, rule and an example. The bound is how far a result
-may lie from the reference's, which is computed in a wider type and rounded once. Integer results are
-always exact. Sugar has the bounds of the ops that it turns into.
+may lie from the reference's, which is computed in a wider type and rounded once. Integer results
+are always exact. Sugar has the bounds of the ops that it turns into.
 
 - **ULPs** are units in the last place of the result. For a complex result they are those of its
   magnitude, and one that is not finite may have any parts that are not both finite.
-- **sum** allows `(2 + sqrt(n) + n / 8) * eps * M`, and one ULP, for `n` terms whose magnitudes add up
-  to `M`. `eps` is that of the dtype that the sum is kept in. If `M` overflows it, anything goes.
-- Under **Dtypes**, *int* is 8 to 64 bits, signed or not, and *float* is 16 to 64 bits. *narrow* is the
-  4-bit integers and 8-bit floats.
+- **sum** allows `(2 + sqrt(n) + n / 8) * eps * M`, and one ULP, for `n` terms whose magnitudes add
+  up to `M`. `eps` is that of the dtype that the sum is kept in. If `M` overflows it, anything goes.
+- Under **Dtypes**, *int* is 8 to 64 bits, signed or not, and *float* is 16 to 64 bits. *narrow* is
+  the 4-bit integers and 8-bit floats.
 """
 
 KINDS = {

@@ -1,0 +1,1 @@
+"""Inputs and bounds that several families of cases share."""
