@@ -5,7 +5,7 @@ BIN = $(VENV)/bin
 # One BLAS thread for each test process, or they spin against each other.
 PYTEST = OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -q -n auto
 
-.PHONY: demo test test-all test-models lint benchmark
+.PHONY: demo test test-all test-models test-sweep lint benchmark
 
 demo: $(VENV)/installed
 	$(BIN)/python examples/demo.py
@@ -20,6 +20,10 @@ test-all: $(VENV)/installed-dev
 # Downloads pretrained weights, and compares with ONNX Runtime and PyTorch.
 test-models: $(VENV)/installed-bridges
 	$(PYTEST) tests -m models
+
+# The reference against mpmath on every float16 input. `test` takes a sample of them.
+test-sweep: $(VENV)/installed-dev
+	$(PYTEST) tests -m sweep
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
