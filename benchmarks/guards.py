@@ -20,7 +20,7 @@ CODE: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
     "softmax": (lambda f, x, w: f.softmax(x), lambda x, w: jax.nn.softmax(x)),
     "layer_norm": (
         lambda f, x, w: f.layer_norm(x, w, w),
-        lambda x, w: jax.nn.standardize(x, algorithm="stable") * w + w,
+        lambda x, w: (x - x.mean(1)[:, None]) * jax.lax.rsqrt(x.var(1) + 1e-5)[:, None] * w + w,
     ),
     "an elementwise chain": (
         lambda f, x, w: f.tanh(x * 0.5 + w) / 3 + f.log(x * x + 1),

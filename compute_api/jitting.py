@@ -62,8 +62,6 @@ class Jitted:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         backend = self._backend or self._choose_backend()
-        # Arrays given by position, bare or nested, need neither binding nor converting.
-        key: Hashable = None
         if len(args) == self._arity and not kwargs:
             # Bare arrays, given by position. One more Python call here would show in the timings.
             key: list[object] = [backend]

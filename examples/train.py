@@ -1,7 +1,7 @@
 """Trains a small CNN on scikit-learn's digits, with gradients written in the interface's ops."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -96,7 +96,7 @@ def main(arguments: Sequence[str] | None = None) -> bool:
         return True
 
     verdicts = [common.verdict(f"at least {MIN_ACCURACY:.0%} right", accuracy >= MIN_ACCURACY)]
-    curves = {
+    curves: dict[str, Callable[[], Any]] = {
         "the reference": lambda: train(ca.get_backend("reference"), start, batches)[1],
         "PyTorch": lambda: train_with_pytorch(start, batches),
     }

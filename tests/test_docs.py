@@ -33,5 +33,5 @@ def test_links_lead_somewhere(name):
 
 
 def test_the_table_of_ops_is_current():
-    generated = runpy.run_path(ROOT / "docs" / "generate.py")["page"]()
+    generated = runpy.run_path(ROOT / "docs" / "write_ops.py")["page"]()
     assert PAGES["ops.md"].read_text("utf-8") == generated, "run python docs/write_ops.py"

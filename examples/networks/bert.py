@@ -95,7 +95,7 @@ def random_weights(config: Mapping[str, Any], seed: int = 0) -> dict[str, HostAr
         shapes |= {f"{i}.{name}.weight": dims for name, dims in layer.items()}
         norms += [f"{i}.mix_norm", f"{i}.down_norm"]
     weights = {name: rng.normal(0, width**-0.5, dims) for name, dims in shapes.items()}
-    weights |= {f"{name}.weight": rng.normal(1, 0.1, width) for name in norms}
+    weights |= {f"{name}.weight": rng.normal(1, 0.1, [width]) for name in norms}
     for name in [name for name in weights if name.endswith(".weight")]:
-        weights[name.replace(".weight", ".bias")] = rng.normal(0, 0.1, weights[name].shape[-1])
+        weights[name.replace(".weight", ".bias")] = rng.normal(0, 0.1, weights[name].shape[-1:])
     return {name: array.astype(np.float32) for name, array in weights.items()}
