@@ -70,9 +70,11 @@ class Builder(Function):
     def build(self, *outputs: Operand) -> Program:
         """The program that computes `outputs`, without the ops that they do not need.
 
-        A tuple or list of values counts as several outputs. The builder stays usable.
+        A tuple or list of values counts as several outputs, and an empty one as none. The builder
+        stays usable.
         """
-        results = tuple(self._var(self.as_value(output)) for output in spread(outputs))
+        given = [x for x in spread(outputs) if not isinstance(x, (tuple, list)) or x]
+        results = tuple(self._var(self.as_value(output)) for output in given)
         needed, nodes = set(results), []
         for node in reversed(self._nodes):
             if not needed.isdisjoint(node.results) or node.has_effects:
