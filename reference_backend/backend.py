@@ -68,7 +68,8 @@ class ReferenceBackend(ca.Backend):
             got = ", ".join(f"{x.dtype}{list(x.shape)}" for x in results)
             expected = ", ".join(str(var.shape) for var in node.results)
             raise TypeError(f"the kernel returned {got}; expected {expected}")
-        return results
+        # A table without a kernel for constants gets them by transfer, and so writeable.
+        return [host.read_only(results[0])] if node.op == "constant" else results
 
 
 def _unshared(results: Sequence[HostArray]) -> list[HostArray]:
