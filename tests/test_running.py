@@ -1,14 +1,12 @@
-"""Calls: arguments, host arrays, buffers and DLPack."""
+"""Calls, beyond the contract that every backend keeps: lists, error messages and freeing."""
 
 import weakref
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import compute_api as ca
-from compute_api import dtypes
-from conformance_tests.inputs import random_bits
+from conformance_tests.contract.tools import placed
 from reference_backend import KERNELS, ReferenceBackend
 
 
@@ -17,51 +15,26 @@ def compiled(backend, code, dims=(2, 3), dtype="float32"):
     return backend.compile(f.build(code(f, f.parameter("x", ca.Shape(dtype, dims)))))
 
 
-def aligned(size):
-    """An array that XLA would use where it lies."""
-    memory = np.ones(size + 16, np.float32)
-    start = -memory.ctypes.data % 64 // 4
-    return memory[start : start + size]
-
-
-def test_a_call_returns_a_tuple_of_buffers(backend):
-    x = np.ones((2, 3), np.float32)
-    (y,) = compiled(backend, lambda f, x: x + 1)(x)
-    assert isinstance(y, ca.Buffer)
-    assert (y.shape, y.dtype, y.wait()) == (ca.Shape("float32", (2, 3)), np.float32, y)
-    assert compiled(backend, lambda f, x: [x, x, x + 1])(y)[2].shape == y.shape
-    assert backend.compile(ca.Builder().build())() == ()
-
-
-@pytest.mark.parametrize("dtype", dtypes.ORDERED, ids=str)
-def test_every_dtype_makes_the_round_trip(backend, dtype):
-    x = random_bits(dtype, [2, 3])
-    run = compiled(backend, lambda f, x: x, dtype=dtype)
-    for result in (backend.buffer(x), run(x)[0], run(backend.buffer(x))[0]):
-        assert (result.dtype, np.asarray(result).tobytes()) == (dtype, x.tobytes())
-
-
-LAYOUTS = {
-    "fortran": np.asfortranarray,
-    "strided": lambda x: np.repeat(x, 2, axis=1)[:, ::2],
-    "reversed": lambda x: x[::-1].copy()[::-1],
-    "big-endian": lambda x: x.astype(x.dtype.newbyteorder(">")),
-    "read-only": lambda x: np.broadcast_to(x, x.shape),
-    "unaligned": lambda x: np.frombuffer(b"\0" + x.tobytes(), x.dtype, offset=1).reshape(x.shape),
-    "list": np.ndarray.tolist,
-}
-
-
 @pytest.mark.parametrize("dtype", ["float32", "int64"])
-@pytest.mark.parametrize("layout", LAYOUTS)
-def test_the_layout_of_a_host_array_does_not_matter(backend, layout, dtype):
+def test_a_list_takes_the_dtype_of_its_parameter(backend, dtype):
     x = np.arange(6, dtype=dtype).reshape(2, 3)
-    given = LAYOUTS[layout](x)
-    run = compiled(backend, lambda f, x: [x + x, f.bitcast(x, dtype="uint8")], dtype=dtype)
-    for argument in (given, backend.buffer(given, dtype)):
-        doubled, octets = run(argument)
-        np.testing.assert_array_equal(doubled, 2 * x, strict=True)
-        assert np.asarray(octets).tobytes() == x.tobytes()
+    run = compiled(backend, lambda f, x: x + x, dtype=dtype)
+    for argument in (x.tolist(), backend.buffer(x.tolist(), dtype)):
+        np.testing.assert_array_equal(run(argument)[0], 2 * x, strict=True)
+
+
+def test_the_array_of_a_buffer_is_read_only(backend):
+    with pytest.raises(ValueError, match="read-only"):
+        np.asarray(backend.buffer([1.0]))[0] = 5
+
+
+def test_from_dlpack_keeps_64_bits_and_wants_a_tensor(backend):
+    x = placed(np.arange(32.0))
+    buffer = backend.from_dlpack(x)
+    assert buffer.shape == ca.Shape("float64", x.shape)
+    assert np.shares_memory(np.from_dlpack(buffer), x)
+    with pytest.raises(ca.ArgumentError, match="__dlpack__"):
+        backend.from_dlpack([1])
 
 
 @pytest.mark.parametrize(
@@ -86,50 +59,6 @@ def test_a_buffer_of_another_backend_is_refused(backend):
     with pytest.raises(ca.ScopeError, match=f"another backend, {other}; expected one of {backend}"):
         run(foreign)
     np.testing.assert_array_equal(run(backend.buffer(foreign))[0], 1)
-
-
-@pytest.mark.parametrize("size", [16, 1 << 20])
-def test_a_later_write_to_a_host_array_changes_nothing(backend, size):
-    def slow(f, x):
-        return (
-            x,
-            x[1:],
-            f.while_loop(lambda f, i, y: i < 20, lambda f, i, y: (i + 1, y * x), 0, x)[1],
-        )
-
-    run, x = compiled(backend, slow, [size]), aligned(size)
-    results = [backend.buffer(x), *run(x)]
-    x[:] = 2
-    for result in results:
-        np.testing.assert_array_equal(result, 1)
-
-
-def test_a_result_cannot_be_used_to_change_a_buffer_or_constant(backend):
-    buffer = backend.buffer(np.ones((2, 3), np.float32))
-    run = compiled(backend, lambda f, x: [x, f.constant([1.0, 1.0])])
-    for result in run(buffer):
-        with pytest.raises(ValueError, match="read-only"):
-            np.asarray(result)[0] = 5
-        np.array(result)[0] = 5
-    for result in (buffer, *run(buffer)):
-        np.testing.assert_array_equal(result, 1)
-
-
-@pytest.mark.parametrize("dtype", ["float32", "float64"])
-def test_dlpack_shares_memory_both_ways(backend, dtype):
-    x = aligned(64).view(dtype)
-    buffer = backend.from_dlpack(x)
-    assert buffer.shape == ca.Shape(dtype, x.shape)
-    assert np.shares_memory(np.from_dlpack(buffer), x)
-    with pytest.raises(ca.ArgumentError, match="__dlpack__"):
-        backend.from_dlpack([1])
-
-
-def test_threads_share_an_executable(backend):
-    run = compiled(backend, lambda f, x: x * x, [], "int64")
-    with ThreadPoolExecutor(4) as pool:
-        squares = list(pool.map(lambda i: int(np.asarray(run(i)[0])), range(2**31, 2**31 + 200)))
-    assert squares == [i * i for i in range(2**31, 2**31 + 200)]
 
 
 def test_the_reference_frees_dead_values_as_it_goes():
