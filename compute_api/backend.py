@@ -16,7 +16,7 @@ from compute_api.dtypes import ALL, DTypeLike, DTypes, HostArray, as_dtype, desc
 from compute_api.errors import ArgumentError, ComputeError, NotSupportedError
 from compute_api.executable import Executable, donated_positions
 from compute_api.interpreter import Interpreter
-from compute_api.kernels import KernelTable
+from compute_api.kernels import Kernel, KernelTable
 from compute_api.program import Attributes, Node, Program
 from compute_api.registry import OPS
 from compute_api.shapes import Shape
@@ -36,6 +36,11 @@ class Backend(abc.ABC):
     """The dtypes that it can store."""
     flushes_subnormals: bool = False
     """Whether its arithmetic may treat subnormal floats as zero."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if isinstance(given := cls.__dict__.get("dtypes"), Iterable):  # Names work too.
+            cls.dtypes = frozenset(map(as_dtype, given))
 
     # For users.
 
@@ -105,7 +110,11 @@ class Backend(abc.ABC):
 
     def load(self, program: Program, donated: Sequence[int]) -> Executable:
         """Prepares a program that has only ops with kernels. A compiler overrides this."""
-        return Executable(self, program, Interpreter(program, self, donated), donated)
+        interpreter = Interpreter(program, self, donated)
+        writes = any(isinstance(k, Kernel) and k.in_place for k in self.kernels.values())
+        return Executable(
+            self, program, interpreter.run_unshared if writes else interpreter, donated
+        )
 
     def run_kernel(
         self,

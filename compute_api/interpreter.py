@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from compute_api import host
+from compute_api.builder import Builder
+from compute_api.decomposition import decompose
 from compute_api.errors import ComputeError, ExecutionError
 from compute_api.kernels import Kernel
+from compute_api.ops.scalar_regions import apply_region
 from compute_api.program import Node, Program, Region, Var, map_regions
+from compute_api.shapes import Dims
 
 if TYPE_CHECKING:
     from compute_api.backend import Backend
@@ -24,6 +29,14 @@ class BoundRegion:
 
     def __call__(self, *arguments: Any) -> tuple[Any, ...]:
         return self.interpreter(*arguments, *self.captures)
+
+    def map(self, dims: Sequence[int]) -> BoundRegion:
+        """For a region on scalars, one that applies it at each position of arrays of `dims`.
+
+        It runs on the backend's own kernels: once if it is elementwise, and otherwise in a loop.
+        """
+        interpreter = _mapped(self.interpreter, len(self.captures), tuple(dims))
+        return BoundRegion(interpreter, self.captures)
 
 
 class _Step(NamedTuple):
@@ -51,6 +64,10 @@ class Interpreter:
                 in_place = None
             regions = {r.program: Interpreter(r.program, backend) for r in node.regions}
             self._steps.append(_Step(node, kernel, in_place, regions, dead))
+        self._owned = [
+            var in writable and var not in program.outputs[:index]
+            for index, var in enumerate(program.outputs)
+        ]
 
     def __call__(self, *arguments: Any) -> tuple[Any, ...]:
         live = dict(zip(self.program.parameters, arguments, strict=True))
@@ -59,6 +76,14 @@ class Interpreter:
             for var in step.dead:
                 del live[var]
         return tuple([live[var] for var in self.program.outputs])
+
+    def run_unshared(self, *arguments: Any) -> tuple[Any, ...]:
+        """As a call, but each result has memory of its own, which a later call may overwrite.
+
+        A kernel may return a view of an argument or a constant, so only donated memory is kept.
+        """
+        pairs = zip(self(*arguments), self._owned, strict=True)
+        return tuple([array if owned else self.backend.copy(array) for array, owned in pairs])
 
     def _run(self, step: _Step, live: dict[Var, Any]) -> Sequence[Any]:
         node, kernel, attributes = step.node, step.kernel, step.node.attributes
@@ -90,6 +115,18 @@ class Interpreter:
         return node.inputs.count(target) == 1 and not any(
             var is not target and overlap(live[target], array) for var, array in live.items()
         )
+
+
+@functools.lru_cache(maxsize=64)
+def _mapped(region: Interpreter, captured: int, dims: Dims) -> Interpreter:
+    program, f = region.program, Builder(region.program.name)
+    count = len(program.parameters) - captured
+    values = [
+        f.parameter(f"x{i}", var.shape.with_dims(dims) if i < count else var.shape)
+        for i, var in enumerate(program.parameters)
+    ]
+    results = apply_region(f, Region(program, tuple(values[count:])), *values[:count])
+    return Interpreter(decompose(f.build(*results), region.backend), region.backend)
 
 
 def _deaths(program: Program) -> list[list[Var]]:
