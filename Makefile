@@ -18,7 +18,7 @@ test-all: $(VENV)/installed-dev
 	$(PYTEST) tests conformance_tests
 
 # Downloads pretrained weights, and compares with ONNX Runtime and PyTorch.
-test-models: $(VENV)/installed-bridges
+test-models: $(VENV)/installed-torch-backend
 	$(PYTEST) tests -m models
 
 # The reference against mpmath on every float16 input. `test` takes a sample of them.
@@ -47,4 +47,8 @@ $(VENV)/installed-dev: pyproject.toml | $(BIN)/python
 
 $(VENV)/installed-bridges: $(VENV)/installed-dev
 	$(BIN)/python -m pip install --quiet --editable '.[bridges]'
+	touch $@
+
+$(VENV)/installed-torch-backend: examples/torch_backend/pyproject.toml $(VENV)/installed-bridges
+	$(BIN)/python -m pip install --quiet --no-deps --editable examples/torch_backend
 	touch $@
