@@ -3,19 +3,24 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 # One BLAS thread for each test process, or they spin against each other.
-PYTEST = OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -q -n auto
+PYTEST = OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -q -n auto --dist loadgroup
+CONFORMANCE = $(BIN)/compute-conformance --require all
 
 .PHONY: demo test test-all test-models test-sweep lint benchmark
 
 demo: $(VENV)/installed
 	$(BIN)/python examples/demo.py
 
-# The conformance cases of the less usual dtypes are sampled here. test-all runs every one.
+# On XLA, the conformance cases of the less usual dtypes are sampled. test-all runs every one.
 test: $(VENV)/installed-dev
-	$(PYTEST) tests conformance_tests --quick
+	$(PYTEST) tests
+	$(CONFORMANCE) --backend reference --depth full
+	$(CONFORMANCE) --backend xla --depth quick
 
 test-all: $(VENV)/installed-dev
-	$(PYTEST) tests conformance_tests
+	$(PYTEST) tests
+	$(CONFORMANCE) --backend reference --depth full
+	$(CONFORMANCE) --backend xla --depth full
 
 # Downloads pretrained weights, and compares with ONNX Runtime and PyTorch.
 test-models: $(VENV)/installed-torch-backend

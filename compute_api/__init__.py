@@ -17,6 +17,7 @@ from compute_api.errors import (
     NotSupportedError,
     ScopeError,
     ShapeError,
+    WrongArrayError,
 )
 from compute_api.executable import Executable
 from compute_api.function import CORE_OPS, Function
@@ -61,6 +62,7 @@ __all__ = [
     "Support",
     "Tier",
     "Value",
+    "WrongArrayError",
     "as_dtype",
     "broadcast_shapes",
     "canonical_axis",

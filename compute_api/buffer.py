@@ -8,7 +8,7 @@ import numpy as np
 
 from compute_api import host
 from compute_api.dtypes import DType, HostArray
-from compute_api.errors import ComputeError, ExecutionError, ScopeError
+from compute_api.errors import ComputeError, ExecutionError, ScopeError, WrongArrayError
 from compute_api.shapes import Shape
 
 if TYPE_CHECKING:
@@ -56,12 +56,18 @@ class Buffer:
         return self
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> HostArray:
-        array = np.asarray(self.backend.to_host(self.wait()._array))
+        array = self.backend.to_host(self.wait()._array)
+        if not isinstance(array, (np.ndarray, np.generic)):
+            raise WrongArrayError(
+                f"to_host of the {self.backend.name!r} backend gave a {type(array).__name__}; "
+                f"expected a NumPy array of {self.shape}"
+            )
         if (array.dtype, array.shape) != self.shape.key:
-            raise ExecutionError(
+            raise WrongArrayError(
                 f"the {self.backend.name!r} backend gave {array.dtype}{list(array.shape)}; "
                 f"expected {self.shape}"
             )
+        array = np.asarray(array)
         self._shared |= not copy
         return np.array(host.read_only(array) if array.flags.writeable else array, dtype, copy=copy)
 

@@ -55,6 +55,10 @@ class ExecutionError(ComputeError, RuntimeError):
     """A backend failed while it compiled or ran a valid program."""
 
 
+class WrongArrayError(ExecutionError):
+    """A backend gave something other than an array of the dtype and sizes that were due."""
+
+
 class MismatchError(ComputeError):
     """Under `crosscheck`, a backend's result lies out of bounds of the reference's."""
 

@@ -1,6 +1,6 @@
 """Describes a wrong result for a person."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -23,15 +23,27 @@ def describe_difference(
         line = f"  at {list(place)}: got {got!s}, expected {wanted!s}{_distance(got, wanted)}"
         there = ", ".join(str(x[place]) for x in aligned)
         lines.append(f"{line}; inputs there: {there}" if there else line)
-    for position, x in enumerate(inputs):
-        values = " ".join(np.array2string(x, threshold=24, edgeitems=2, separator=", ").split())
-        lines.append(f"  input {position}: {x.dtype}{list(x.shape)} {values:.300}")
-    return "\n".join(lines)
+    return "\n".join([*lines, *describe_arrays(input=inputs)])
+
+
+def describe_arrays(**groups: Sequence[HostArray]) -> Iterator[str]:
+    """A line for each array, labelled with its group."""
+    for label, arrays in groups.items():
+        for position, x in enumerate(arrays):
+            values = " ".join(np.array2string(x, threshold=24, edgeitems=2, separator=", ").split())
+            yield f"  {label} {position}: {x.dtype}{list(x.shape)} {values:.300}"
+
+
+def ulp_errors(actual: HostArray, expected: HostArray) -> HostArray:
+    """The distance between each pair of elements, in units in the last place of `expected`."""
+    with np.errstate(all="ignore"):
+        return np.asarray(np.abs(wide(actual) - wide(expected)) / ulp(expected))
 
 
 def _distance(got: HostArray, wanted: HostArray) -> str:
-    if got.dtype not in dtypes.INEXACT:
+    if got.dtype not in dtypes.INEXACT | dtypes.ANY_FLOAT:
         return ""
-    with np.errstate(all="ignore"):
-        distance = np.abs(wide(got) - wide(wanted)) / ulp(wanted)
-    return f" ({distance:.3g} ULPs)" if np.isfinite(distance) else ""
+    distance = ulp_errors(got, wanted)
+    if distance == 0 or (np.isnan(got) and np.isnan(wanted)):
+        return " (the bits differ)"
+    return f" ({distance:.3g} ULPs)" if np.isfinite(distance) else " (infinitely many ULPs)"

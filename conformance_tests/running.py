@@ -12,7 +12,7 @@ from compute_api.rewriting import Call, Rewriter, rewrite
 from compute_api.value import is_value
 from conformance_tests.oracle import Oracle
 from conformance_tests.records import Case
-from conformance_tests.reporting import describe_difference
+from conformance_tests.reporting import describe_arrays, describe_difference
 
 
 class Mode(enum.StrEnum):
@@ -26,6 +26,13 @@ class Mode(enum.StrEnum):
 class WrongResultError(AssertionError):
     """A backend gave an answer that is out of bounds."""
 
+    wrong: HostArray | None = None
+    """Marks the elements that are."""
+
+
+class WrongTypeError(WrongResultError):
+    """A backend gave something other than buffers of the program's shapes."""
+
 
 def build(case: Case, mode: Mode = Mode.PARAMETERS) -> ca.Program:
     """The program of `case`."""
@@ -38,24 +45,64 @@ def build(case: Case, mode: Mode = Mode.PARAMETERS) -> ca.Program:
     return f.build(case.call(f, *values))
 
 
-def run_case(backend: ca.Backend, case: Case, modes: Iterable[Mode], op: str | None = None) -> None:
-    """Raises `WrongResultError` unless `backend` is right on `case`, a case of `op`."""
-    program = build(case)
-    oracle = Oracle(program, case.inputs, flushes_subnormals=backend.flushes_subnormals)
-    known = _known_answers(case, oracle.results)
-    for mode in modes:
-        tested = _through_default_body(program, op) if mode is Mode.DEFAULT_BODY else None
-        arguments = () if mode is Mode.CONSTANTS else case.inputs
-        results = [np.asarray(x) for x in backend.compile(tested or build(case, mode))(*arguments)]
-        heading = f"{case.name} on {backend}, {mode}"
-        for index, (actual, answer) in enumerate(zip(results, known, strict=True)):
-            wrong = oracle.wrong(index, actual, answer)
+def program_in(mode: Mode, case: Case, op: str | None) -> tuple[ca.Program, Sequence[HostArray]]:
+    """What a backend is given for `case`, a case of `op`: a program and its arguments."""
+    if mode is Mode.DEFAULT_BODY:
+        return _through_default_body(build(case), op), case.inputs
+    return build(case, mode), () if mode is Mode.CONSTANTS else case.inputs
+
+
+class Judge:
+    """Knows the right answers to `case`, a case of `op`, on `backend`."""
+
+    def __init__(self, backend: ca.Backend, case: Case, op: str | None = None) -> None:
+        self._backend, self._case, self._op = backend, case, op
+        self.oracle = Oracle(
+            build(case), case.inputs, flushes_subnormals=backend.flushes_subnormals
+        )
+
+    def run(self, mode: Mode) -> list[HostArray]:
+        """The backend's results. Raises `WrongResultError` unless they are right."""
+        case, oracle = self._case, self.oracle
+        program, arguments = program_in(mode, case, self._op)
+        results = _fetched(self._backend.compile(program)(*arguments), program)
+        heading = f"{case.name} on {self._backend}, {mode}"
+        for index, answer in enumerate(_known_answers(case, oracle.results)):
+            wrong = oracle.wrong(index, results[index], answer)
             if wrong.any():
                 expected = oracle.results[index] if answer is None else answer
-                details = describe_difference(case.inputs, actual, expected, wrong)
-                raise WrongResultError(f"{heading}: result {index}: {details}\n{program}")
+                details = describe_difference(case.inputs, results[index], expected, wrong)
+                error = WrongResultError(f"{heading}: result {index}: {details}")
+                error.wrong = wrong
+                raise error
         if case.check and not case.check(*results):
-            raise WrongResultError(f"{heading}: the case's own check fails on {results}\n{program}")
+            shown = "\n".join(describe_arrays(input=case.inputs, result=results))
+            raise WrongResultError(f"{heading}: the case's own check fails\n{shown}")
+        return results
+
+
+def run_case(backend: ca.Backend, case: Case, modes: Iterable[Mode], op: str | None = None) -> None:
+    """Raises `WrongResultError` unless `backend` is right on `case`, a case of `op`."""
+    judge = Judge(backend, case, op)
+    for mode in modes:
+        judge.run(mode)
+
+
+def _fetched(results: object, program: ca.Program) -> list[HostArray]:
+    expected = [var.shape for var in program.outputs]
+    if type(results) is not tuple or not all(isinstance(x, ca.Buffer) for x in results):
+        items = results if isinstance(results, (tuple, list)) else ()
+        kinds = " and ".join(sorted({type(x).__name__ for x in items}))
+        raise WrongTypeError(
+            f"the call returned a {type(results).__name__}{f' of {kinds}' if kinds else ''}; "
+            "expected a tuple of compute_api.Buffer"
+        )
+    if [x.shape for x in results] != expected:
+        raise WrongTypeError(
+            f"the call returned ({', '.join(str(x.shape) for x in results)}); "
+            f"expected ({', '.join(map(str, expected))})"
+        )
+    return [np.asarray(x) for x in results]
 
 
 def _known_answers(case: Case, results: Sequence[HostArray]) -> list[HostArray | None]:

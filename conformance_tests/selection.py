@@ -1,42 +1,100 @@
 """Lists the trials of a run: each case, with the modes to run it in."""
 
+import enum
+import functools
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import compute_api as ca
 from compute_api import dtypes
-from conformance_tests import catalogue
+from conformance_tests import catalogue, contract
 from conformance_tests.records import Case, OpRecord
 from conformance_tests.running import Mode
+
+CONTRACT = "contract"
 
 # A quick run takes every case of an op's lead dtype, and one in this many of the others.
 _SAMPLED_ONE_IN = 8
 _LEADS = (dtypes.float32, dtypes.int32, dtypes.complex64, dtypes.bool_)
 
 
+class Depth(enum.StrEnum):
+    """How much a run tries."""
+
+    QUICK = "quick"  # A sample of the less usual dtypes.
+    DEFAULT = "default"  # Every case, with its inputs as parameters and as constants.
+    FULL = "full"  # Also through the default body, where the backend has a kernel in its place.
+
+
 class Trial(NamedTuple):
     """One test of the suite."""
 
     name: str
-    op: str | None
-    case: Case
-    modes: list[Mode]
+    subject: str
+    """An op, a topic of `programs`, or the contract."""
+    group: str
+    """The op's family, "programs" or the contract."""
+    dtype: str | None
+    case: Case | Callable[[ca.Backend], None]
+
+    @property
+    def op(self) -> str | None:
+        """The op that it tests, if it tests just one."""
+        return self.subject if self.dtype else None
 
 
-def trials(only: Collection[str] = (), *, quick: bool = False) -> Iterator[Trial]:
-    """The trials of the ops, families and topics named in `only`, or of all."""
-    for record in selected_records(only):
-        yield from _op_trials(record, quick)
-    for topic, cases in catalogue.programs().items():
-        for case in cases if not only or topic in only else ():
-            yield Trial(f"programs-{topic}-{case.name}", None, case, _modes(case, None))
+@functools.cache
+def subjects() -> dict[str, str]:
+    """The group of each subject."""
+    ops = {r.op: family for family, records in catalogue.families().items() for r in records}
+    return ops | dict.fromkeys(catalogue.programs(), "programs") | {CONTRACT: CONTRACT}
 
 
-def selected_records(only: Collection[str] = ()) -> Iterator[OpRecord]:
-    """The records of the ops and families named in `only`, or of all."""
-    for family, records in catalogue.families().items():
-        yield from (r for r in records if not only or family in only or r.op in only)
+def trials() -> Iterator[Trial]:
+    """Every trial."""
+    for subject in subjects():
+        yield from trials_of(subject).values()
+
+
+@functools.lru_cache(maxsize=4)  # All of their inputs together fill over 100 MB.
+def trials_of(subject: str) -> dict[str, Trial]:
+    """The trials of one subject, by name."""
+    group = subjects()[subject]
+    found: list[tuple[str, str | None, Case | Callable[[ca.Backend], None]]]
+    if subject == CONTRACT:
+        found = [(check.__name__.replace("_", "-"), None, check) for check in contract.CHECKS]
+    elif group == "programs":
+        found = [(case.name, None, case) for case in catalogue.programs()[subject]]
+    else:
+        found = list(_op_cases(catalogue.records()[subject]))
+    return {
+        f"{subject}-{label}": Trial(f"{subject}-{label}", subject, group, dtype, case)
+        for label, dtype, case in found
+    }
+
+
+def modes_of(trial: Trial, depth: Depth) -> list[Mode]:
+    """The modes that a run of `depth` tries. With none, it leaves the trial out."""
+    modes = [Mode.PARAMETERS]
+    if not isinstance(trial.case, Case):
+        return modes
+    modes += [Mode.CONSTANTS] * bool(trial.case.inputs)
+    if trial.op is None:
+        return modes
+    if depth is not Depth.DEFAULT and ca.OPS[trial.op].default_body:
+        modes.append(Mode.DEFAULT_BODY)
+    if depth is not Depth.QUICK or trial.dtype == lead_dtype(trial.op).name:
+        return modes
+    prefix = f"{trial.op}-{trial.dtype}-"
+    first = next(name for name in trials_of(trial.op) if name.startswith(prefix))
+    is_needed = trial.name == first or not trial.name.startswith(prefix)
+    return [
+        mode
+        for mode in modes
+        if (is_needed and mode is Mode.PARAMETERS)
+        or zlib.crc32(f"{trial.name} {mode}".encode()) % _SAMPLED_ONE_IN == 0
+    ]
 
 
 def lead_dtype(op: str) -> ca.DType:
@@ -45,27 +103,11 @@ def lead_dtype(op: str) -> ca.DType:
     return next(dtype for dtype in (*_LEADS, *dtypes.ORDERED) if dtype in allowed)
 
 
-def _op_trials(record: OpRecord, quick: bool) -> Iterator[Trial]:
-    op = record.op
+def _op_cases(record: OpRecord) -> Iterator[tuple[str, str, Case]]:
+    allowed = ca.OPS[record.op].dtypes
     for case in record.known:
-        yield Trial(f"{op}-known-{case.name}", op, case, _modes(case, op))
-    for dtype in dtypes.in_order(ca.OPS[op].dtypes):
-        for position, case in enumerate(record.cases(dtype)):
-            name, modes = f"{op}-{dtype}-{case.name}", _modes(case, op)
-            if quick and dtype != lead_dtype(op):
-                modes = [
-                    mode
-                    for mode in modes
-                    if (position == 0 and mode is Mode.PARAMETERS) or _is_sampled(f"{name} {mode}")
-                ]
-            if modes:
-                yield Trial(name, op, case, modes)
-
-
-def _modes(case: Case, op: str | None) -> list[Mode]:
-    modes = [Mode.PARAMETERS, Mode.CONSTANTS] if case.inputs else [Mode.PARAMETERS]
-    return [*modes, Mode.DEFAULT_BODY] if op and ca.OPS[op].default_body else modes
-
-
-def _is_sampled(name: str) -> bool:
-    return zlib.crc32(name.encode()) % _SAMPLED_ONE_IN == 0
+        dtype = next((x.dtype for x in case.inputs if x.dtype in allowed), lead_dtype(record.op))
+        yield f"known-{case.name}", dtype.name, case
+    for dtype in dtypes.in_order(allowed):
+        for case in record.cases(dtype):
+            yield f"{dtype}-{case.name}", dtype.name, case

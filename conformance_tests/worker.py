@@ -37,10 +37,27 @@ class Worker:
 
     def call(self, function: Callable[..., R], *arguments: Any) -> R:
         """`function(*arguments)`, all of which must be picklable. It raises what that raises."""
-        if self._child is None:
-            self._start()
+        self.start()
         result: R = self._exchange(self.timeout, function, arguments)
         return result
+
+    def start(self) -> None:
+        """Starts a child, unless there is one."""
+        if self._child:
+            return
+        context = multiprocessing.get_context("spawn")  # A fork would break the backend's threads.
+        ours, theirs = context.Pipe()
+        descriptor, log = tempfile.mkstemp(prefix="conformance-")
+        os.close(descriptor)
+        process = context.Process(target=_serve, args=(theirs, log))
+        process.start()
+        theirs.close()
+        self._child = process, ours, Path(log)
+        try:
+            self._exchange(START_SECONDS, self._prepare or int, ())
+        except BaseException:
+            self.close()
+            raise
 
     def kill(self) -> None:
         """Ends the call in progress, from another thread."""
@@ -61,21 +78,6 @@ class Worker:
 
     def __exit__(self, *error: object) -> None:
         self.close()
-
-    def _start(self) -> None:
-        context = multiprocessing.get_context("spawn")  # A fork would break the backend's threads.
-        ours, theirs = context.Pipe()
-        descriptor, log = tempfile.mkstemp(prefix="conformance-")
-        os.close(descriptor)
-        process = context.Process(target=_serve, args=(theirs, log))
-        process.start()
-        theirs.close()
-        self._child = process, ours, Path(log)
-        try:
-            self._exchange(START_SECONDS, self._prepare or int, ())
-        except BaseException:
-            self.close()
-            raise
 
     def _exchange(self, timeout: float, function: Callable[..., Any], arguments: Any) -> Any:
         assert self._child

@@ -67,7 +67,7 @@ class ReferenceBackend(ca.Backend):
         if [(x.dtype, x.shape) for x in results] != [var.shape.key for var in node.results]:
             got = ", ".join(f"{x.dtype}{list(x.shape)}" for x in results)
             expected = ", ".join(str(var.shape) for var in node.results)
-            raise TypeError(f"the kernel returned {got}; expected {expected}")
+            raise ca.WrongArrayError(f"the kernel returned {got}; expected {expected}")
         # A table without a kernel for constants gets them by transfer, and so writeable.
         return [host.read_only(results[0])] if node.op == "constant" else results
 

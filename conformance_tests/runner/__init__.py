@@ -1,0 +1,1 @@
+"""Runs the suite in worker processes, under pytest, and reports on it."""

@@ -1,0 +1,27 @@
+"""The file of known failures: a pattern on each line, with `#` for comments."""
+
+import fnmatch
+from collections.abc import Iterable
+from pathlib import Path
+
+import compute_api as ca
+
+
+def read_entries(path: str) -> tuple[str, ...]:
+    """The patterns in the file, which is UTF-8."""
+    try:
+        lines = Path(path).read_text("utf-8-sig").splitlines()
+    except (OSError, ValueError) as error:
+        raise ca.ConfigError(f"cannot read the known failures in {path}: {error}") from None
+    return tuple(dict.fromkeys(filter(None, (line.partition("#")[0].strip() for line in lines))))
+
+
+def matches(entry: str, name: str) -> bool:
+    """Whether `entry` is the test's name, or its start up to a hyphen. It may hold wildcards."""
+    entry, name = entry.lower(), name.lower()
+    return fnmatch.fnmatchcase(name, entry) or fnmatch.fnmatchcase(name, f"{entry}-*")
+
+
+def entry_for(name: str, entries: Iterable[str]) -> str:
+    """The first entry that matches the test `name`, or an empty string."""
+    return next((entry for entry in entries if matches(entry, name)), "")
