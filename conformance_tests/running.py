@@ -57,15 +57,17 @@ class Judge:
 
     def __init__(self, backend: ca.Backend, case: Case, op: str | None = None) -> None:
         self._backend, self._case, self._op = backend, case, op
+        self.results: list[HostArray] = []
+        """The backend's, from the last run."""
         self.oracle = Oracle(
             build(case), case.inputs, flushes_subnormals=backend.flushes_subnormals
         )
 
-    def run(self, mode: Mode) -> list[HostArray]:
-        """The backend's results. Raises `WrongResultError` unless they are right."""
+    def run(self, mode: Mode) -> None:
+        """Raises `WrongResultError` unless the backend's results are right."""
         case, oracle = self._case, self.oracle
         program, arguments = program_in(mode, case, self._op)
-        results = _fetched(self._backend.compile(program)(*arguments), program)
+        self.results = results = _fetched(self._backend.compile(program)(*arguments), program)
         heading = f"{case.name} on {self._backend}, {mode}"
         for index, answer in enumerate(_known_answers(case, oracle.results)):
             wrong = oracle.wrong(index, results[index], answer)
@@ -78,7 +80,6 @@ class Judge:
         if case.check and not case.check(*results):
             shown = "\n".join(describe_arrays(input=case.inputs, result=results))
             raise WrongResultError(f"{heading}: the case's own check fails\n{shown}")
-        return results
 
 
 def run_case(backend: ca.Backend, case: Case, modes: Iterable[Mode], op: str | None = None) -> None:

@@ -30,8 +30,8 @@ def without(*ops, **kernels):
 def many_faults():
     return without(
         "softmax",
-        "fft",
-        exp=lambda x: (KERNELS["exp"](x) * (1.001 if x.dtype == np.float32 else 1)).astype(x.dtype),
+        "outfeed",
+        exp=lambda x: (KERNELS["exp"](x) + 0.001).astype(x.dtype),
         sin=_raises(RuntimeError(HOSTILE)),
         cos=_raises(NotImplementedError("later")),
         sqrt=lambda x: np.sqrt(x).astype(np.float64),
@@ -40,8 +40,8 @@ def many_faults():
     )
 
 
-def no_fft():
-    return without("fft")
+def no_outfeed():
+    return without("outfeed")
 
 
 def declines_scalars():
@@ -54,7 +54,7 @@ def dies_loading():
 
 class Boastful(ReferenceBackend):
     def __init__(self):
-        super().__init__(no_fft().kernels)
+        super().__init__(no_outfeed().kernels)
 
     def support(self, op, dtype):
         return ca.Support.NATIVE
@@ -72,7 +72,7 @@ class ReturnsLists(ReferenceBackend):
 
 class Narrows(ReferenceBackend):
     def to_host(self, array):
-        return array.astype(np.float32)
+        return np.zeros(array.shape, np.float32)
 
 
 class ReturnsArrays(ReferenceBackend):
@@ -81,5 +81,7 @@ class ReturnsArrays(ReferenceBackend):
         return lambda *arguments: [np.asarray(x) for x in run(*arguments)]
 
 
-class NamesItsDtypes(ReferenceBackend):
-    dtypes = ("float32",)
+def misspells_an_op():
+    backend = ReferenceBackend()
+    backend.kernels["exponential"] = np.exp
+    return backend

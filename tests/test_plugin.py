@@ -28,7 +28,7 @@ def test_a_few_lines_run_the_cases(tmp_path, options):
     (tmp_path / "mine.py").write_bytes(Path(__file__).with_name("faulty_backends.py").read_bytes())
     (tmp_path / "test_mine.py").write_text(SUITE)
     (tmp_path / "known.txt").write_text("sin\n")
-    names = ["floor-float32-scalar", "floor-float32-empty", "[sin-float32-empty", "[fft-known"]
+    names = ["floor-float32-scalar", "floor-float32-empty", "[sin-float32-empty", "[outfeed-int8"]
     done = run_pytest(tmp_path, "-k", " or ".join([*names, "my_own"]), *options)
     assert done.returncode == 1, done.stdout
     assert "1 failed, 2 passed" in done.stdout

@@ -17,7 +17,7 @@ from conformance_tests.runner.settings import Settings
 from conformance_tests.running import WrongResultError
 
 TESTS = Path(__file__).parent
-FAULTY = "(exp or softmax or sin or cos or sqrt or floor or ceil) and float32 or fft or neg"
+FAULTY = "(exp or softmax or sin or cos or sqrt or floor or ceil) and float32 or outfeed or neg"
 ENTRIES = "\ufeff# Known\r\n\r\n  SQRT  # narrow it\r\nneg-int8-*\r\nno-such-case\r\nerf\r\n"
 
 pytestmark = pytest.mark.xdist_group("runner")
@@ -60,7 +60,7 @@ def test_each_fault_is_named_and_the_run_goes_on(faulty):
     assert faults["sin"] == {"error"}
     assert faults["cos"] == {"false capability"}
     assert faults["sqrt"] == {"wrong type or dtype"}
-    assert faults["fft"] == {"unsupported"}
+    assert faults["outfeed"] == {"unsupported"}
     assert faults["neg"] == {"passed"}
     assert "SIGSEGV" in faulty.output
     assert "no answer in 5 seconds" in faulty.output
@@ -68,7 +68,7 @@ def test_each_fault_is_named_and_the_run_goes_on(faulty):
 
 def test_a_wrong_value_shows_inputs_values_and_ulps(faulty):
     message = faulty.cases()["exp-known-ends"]["message"]
-    assert "got 1.001, expected 1.0 (8.4e+03 ULPs); inputs there: 0.0" in message
+    assert "got 1.001, expected 1.0 (8.39e+03 ULPs); inputs there: 0.0" in message
 
 
 def test_a_composite_is_grouped_with_the_kernel_at_fault(faulty):
@@ -124,8 +124,16 @@ def test_the_page_and_the_terminal_hold_text(faulty):
     ("arguments", "code", "says"),
     [
         ("reference -k EXP --require ALL", 0, "(6 of 560 op and dtype pairs)"),
-        ("faulty_backends.no_fft -k fft --require core", 0, "nothing that was selected is supp"),
-        ("faulty_backends.no_fft -k fft --require all", 1, "fft: unsupported, but required"),
+        (
+            "faulty_backends.no_outfeed -k outfeed --require core",
+            0,
+            "nothing that was selected is supp",
+        ),
+        (
+            "faulty_backends.no_outfeed -k outfeed --require all",
+            1,
+            "outfeed: unsupported, but required",
+        ),
         ("faulty_backends.declines_scalars -k exp --require core", 1, "and 6 more in part"),
         ("reference -k nothing_like_it", 2, "matches nothing"),
         ("reference -k (exp", 2, "cannot read the filter"),
@@ -145,7 +153,12 @@ def test_exit_status(arguments, code, says, capfd):
 @pytest.mark.parametrize(
     ("backend", "case", "fault", "says"),
     [
-        ("Boastful", "fft-complex64", "false capability", "claims that fft on complex64 is native"),
+        (
+            "Boastful",
+            "outfeed-float32",
+            "false capability",
+            "claims that outfeed on float32 is native",
+        ),
         ("RefusesToLoad", "exp-float32", "false capability", "not today"),
         ("ReturnsLists", "exp-float32", "wrong type or dtype", "gave a list; expected a NumPy"),
         ("Narrows", "exp-float64", "wrong type or dtype", "gave float32["),
@@ -158,9 +171,9 @@ def test_a_backend_that_breaks_its_word_is_told_so(backend, case, fault, says):
     assert says in outcome.message
 
 
-def test_dtypes_must_be_dtypes():
-    with pytest.raises(ca.ConfigError, match="dtypes has 'float32', which is no dtype"):
-        judging.load("faulty_backends.NamesItsDtypes")
+def test_kernels_must_be_of_ops():
+    with pytest.raises(ca.ConfigError, match="kernels has 'exponential', which is no op"):
+        judging.load("faulty_backends.misspells_an_op")
 
 
 @pytest.mark.parametrize(

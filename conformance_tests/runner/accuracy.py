@@ -1,29 +1,25 @@
 """Measures an elementwise op's error, for the plots."""
 
-from collections.abc import Sequence
-
 import ml_dtypes
 import numpy as np
 
 from compute_api import dtypes
-from compute_api.dtypes import HostArray
 from conformance_tests import catalogue
 from conformance_tests.records import Case
 from conformance_tests.reporting import ulp_errors
+from conformance_tests.running import Judge
 from reference_backend.precision import wide
 
 EXPONENT_LIMIT = 24
 """Inputs beyond two to this power, or below its inverse, are counted at the edge."""
 
 
-def worst_errors(
-    op: str, case: Case, actual: Sequence[HostArray], expected: Sequence[HostArray]
-) -> list[list[float]]:
+def worst_errors(op: str, case: Case, judge: Judge) -> list[list[float]]:
     """For each binary exponent of the first input, the worst error in ULPs."""
-    bound = catalogue.records()[op].bound
+    bound, actual = catalogue.records()[op].bound, judge.results
     if not (bound and bound.text.startswith("ULPs") and case.inputs and len(actual) == 1):
         return []
-    x, result = case.inputs[0], expected[0]
+    x, result = case.inputs[0], judge.oracle.results[0]
     if x.shape != result.shape or not {x.dtype, result.dtype} <= dtypes.INEXACT:
         return []
     errors = ulp_errors(actual[0], result)

@@ -62,10 +62,12 @@ def judge(test: Test) -> Outcome:
         for mode in test.modes:
             if mode is Mode.DEFAULT_BODY and not _has_other_body(backend, trial):
                 continue
-            results = case_judge.run(mode)
-            if mode is Mode.PARAMETERS and trial.op:
-                errors = worst_errors(trial.op, trial.case, results, case_judge.oracle.results)
-                outcome = dataclasses.replace(outcome, ulps=errors)
+            try:
+                case_judge.run(mode)
+            finally:  # The error of a wrong result belongs in the plots too.
+                if mode is Mode.PARAMETERS and trial.op:
+                    errors = worst_errors(trial.op, trial.case, case_judge)
+                    outcome = dataclasses.replace(outcome, ulps=errors)
     except Exception as error:
         if isinstance(error, ca.NotSupportedError) and _kernels(backend, trial, mode) is None:
             require = test.settings.require
