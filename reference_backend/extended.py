@@ -19,6 +19,6 @@ def extend(x: HostArray) -> HostArray:
     return wide(x)
 
 
-def extended(function: Callable[[HostArray], HostArray]) -> Callable[[HostArray], HostArray]:
-    """A kernel that runs `function` on its extended operand, and rounds the result once."""
-    return lambda x: narrow(function(extend(x)), x.dtype)
+def extended(function: Callable[..., HostArray]) -> Callable[..., HostArray]:
+    """A kernel that runs `function` on its extended operands, and rounds the result once."""
+    return lambda *operands: narrow(function(*map(extend, operands)), operands[0].dtype)

@@ -4,6 +4,7 @@ import numpy as np
 
 from compute_api import dtypes
 from compute_api.dtypes import HostArray
+from reference_backend.extended import extended
 from reference_backend.precision import widened
 
 
@@ -25,7 +26,7 @@ def rem(x: HostArray, y: HostArray) -> HostArray:
 
 def power(x: HostArray, y: HostArray) -> HostArray:
     if x.dtype not in dtypes.INTEGER:
-        return widened(_complex_power if x.dtype in dtypes.COMPLEX else np.power)(x, y)
+        return (widened(_complex_power) if x.dtype in dtypes.COMPLEX else extended(np.power))(x, y)
     # Under a negative power only 1 and -1 survive, and only the power's parity matters.
     return np.where((y < 0) & (np.abs(x) != 1), 0, np.power(x, np.where(y < 0, y & 1, y)))
 
@@ -81,7 +82,7 @@ def _complex_power(x: HostArray, y: HostArray) -> HostArray:
 
 KERNELS = {
     "add": np.add,
-    "atan2": widened(np.arctan2),
+    "atan2": extended(np.arctan2),
     "div": div,
     "lerp": widened(lerp),
     "maximum": maximum,
