@@ -1,7 +1,8 @@
-"""The reference's elementary functions against mpmath, and its rounding against `decimal`."""
+"""The reference's `float64` and complex functions against mpmath, and its `floor` and kin."""
 
 import decimal
 
+import exact
 import mpmath
 import numpy as np
 import pytest
@@ -11,18 +12,11 @@ from compute_api import dtypes
 from conformance_tests.bounds import ulp
 from conformance_tests.cases.rounding import near_ties
 from conformance_tests.helpers.elementary import hard_values
-from conformance_tests.inputs import random
+from conformance_tests.inputs import random, random_bits, special
 from reference_backend import KERNELS
 
-SAME_NAME = ["sign", "exp", "expm1", "log", "log1p", "sqrt", "sin", "cos", "tan", "asin", "acos"]
-SAME_NAME += ["atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"]
-FUNCTIONS = {name: getattr(mpmath, name) for name in SAME_NAME} | {
-    "abs": abs,
-    "cbrt": lambda x: mpmath.cbrt(x) if x.imag else mpmath.sign(x) * mpmath.cbrt(abs(x)),
-    "logistic": lambda x: 1 / (1 + mpmath.exp(-x)),
-    "rsqrt": lambda x: 1 / mpmath.sqrt(x),
-}
-HAS_LONG_DOUBLE = np.finfo(np.longdouble).eps < np.finfo(np.float64).eps
+FUNCTIONS = {name: function for name, (function, _) in exact.ELEMENTARY.items()}
+FUNCTIONS |= {"abs": abs, "sign": mpmath.sign, "cbrt": mpmath.cbrt}
 
 
 def sample(dtype):
@@ -31,25 +25,33 @@ def sample(dtype):
     values = np.hstack([hard, random(dtype, [20])])
     with np.errstate(invalid="ignore"):
         keep = np.isfinite(values) & (values.real != 0)
-    return values[keep & (values.imag != 0) if dtype in dtypes.COMPLEX else keep]
+    return values[keep & (values.imag != 0)]
 
 
-@pytest.mark.parametrize("dtype", [dtypes.float16, dtypes.float64, dtypes.complex128], ids=str)
+@pytest.mark.parametrize("name", exact.ELEMENTARY)
+def test_float64_function_is_rounded_once(name):
+    hard = np.random.default_rng(0).choice(hard_values(dtypes.float64), 150)
+    x = np.hstack([special("float64"), hard, random("float64", [50]), random_bits("float64", [50])])
+    results = ca.evaluate(getattr(ca.Builder(), name)(x), "reference")
+    for value, result in zip(x.tolist(), results.tolist(), strict=True):
+        error = exact.ulps_off(result, exact.unary(name, value), x.dtype)
+        assert error <= exact.rounded_once(x.dtype), value
+
+
+@pytest.mark.parametrize("dtype", dtypes.in_order(dtypes.COMPLEX), ids=str)
 @pytest.mark.parametrize("name", FUNCTIONS)
-def test_function_is_rounded_once(name, dtype):
+def test_complex_function_is_rounded_once(name, dtype):
     x = sample(dtype)
     results = ca.evaluate(getattr(ca.Builder(), name)(x), "reference")
-    allowed = (0.51 if HAS_LONG_DOUBLE or dtype == dtypes.float16 else 4) * ulp(results)
-    most = float(np.finfo(dtype).max)
+    part = dtypes.real_part(dtype)
+    allowed = exact.rounded_once(part) * ulp(results)
     with mpmath.workprec(1200):  # Enough to add 1 to the smallest subnormal.
         for value, result, error in zip(x.tolist(), results.tolist(), allowed, strict=True):
-            exact = FUNCTIONS[name](mpmath.mpmathify(value))
-            if exact.imag and dtype not in dtypes.COMPLEX:
-                assert np.isnan(result), value
-            elif max(abs(exact.real), abs(exact.imag)) > most:
+            true = FUNCTIONS[name](mpmath.mpmathify(value))
+            if np.isinf(exact.nearest(max(abs(true.real), abs(true.imag)), part)):
                 assert np.isinf(result), value
             else:
-                difference = exact - result
+                difference = true - result
                 assert max(abs(difference.real), abs(difference.imag)) / error <= 1, value
 
 

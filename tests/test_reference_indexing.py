@@ -1,9 +1,14 @@
-"""The reference's gather and scatter, against the element-by-element rules of StableHLO."""
+"""The reference's gather, scatter, slices and pad, against StableHLO's rules for each element."""
 
+import math
+
+import exact
 import numpy as np
 import pytest
 
 import compute_api as ca
+from compute_api import dtypes
+from conformance_tests.inputs import random
 
 COMBINE = {
     "set": lambda a, b: b,
@@ -103,3 +108,63 @@ def test_scatter_follows_the_specification(mode, dtype):
                 target = tuple(np.add(start, offset))
                 expected[target] = COMBINE[mode](expected[target], updates[place])
         np.testing.assert_array_equal(actual, expected, str(axes))
+
+
+def scatter_elements(x, places, updates, mode):
+    axes = {"offset_axes": [], "collapsed_axes": [0], "indexed_axes": [0]}
+    result = ca.Builder().scatter(x, places[:, None], updates, mode=mode, **axes)
+    return ca.evaluate(result, "reference").astype(float).tolist()
+
+
+@pytest.mark.parametrize("dtype", dtypes.in_order(dtypes.FLOAT), ids=str)
+@pytest.mark.parametrize(("mode", "sign"), [("max", 1), ("min", -1)])
+def test_scatter_extremes_keep_nans_and_order_zeros(mode, sign, dtype):
+    rng = np.random.default_rng(0)
+    edges = [math.nan, -math.inf, math.inf, -1.0, 1.0, *[-0.0, 0.0] * 3]
+    x, updates = rng.choice(edges, 200), rng.choice(edges, 400)
+    places, expected = rng.integers(0, 200, 400), x.tolist()
+    for place, update in zip(places, updates.tolist(), strict=True):
+        pair = expected[place], update
+        expected[place] = max(
+            pair, key=lambda n: (math.isnan(n), sign * n, sign * math.copysign(1, n))
+        )
+    actual = scatter_elements(x.astype(dtype), places, updates.astype(dtype), mode)
+    assert list(map(repr, actual)) == list(map(repr, expected))
+
+
+@pytest.mark.parametrize("dtype", [dtypes.float16, dtypes.bfloat16, dtypes.float32], ids=str)
+def test_scatter_add_rounds_each_sum_once(dtype):
+    x, updates = random(dtype, [7], low=1), random(dtype, [3000], low=1)
+    places = random("int32", [3000], low=0, high=6)
+    sums = [math.fsum([float(x[i]), *updates[places == i].astype(float)]) for i in range(7)]
+    assert scatter_elements(x, places, updates, "add") == [exact.nearest(n, dtype) for n in sums]
+
+
+def test_dynamic_slices_clamp_their_starts():
+    rng = np.random.default_rng(0)
+    for _ in range(100):
+        dims = rng.integers(1, 5, rng.integers(1, 4)).tolist()
+        sizes, starts = rng.integers(0, np.add(dims, 1)).tolist(), rng.integers(-2, 6, len(dims))
+        x, update, f = rng.random(dims), rng.random(sizes), ca.Builder()
+        results = f.dynamic_slice(x, starts, sizes=sizes), f.dynamic_update_slice(x, update, starts)
+        window, written = np.empty(sizes), x.copy()
+        for place in np.ndindex(*sizes):
+            source = tuple(np.add(clamped(starts, dims, sizes), place))
+            window[place], written[source] = x[source], update[place]
+        np.testing.assert_equal(ca.evaluate(results, "reference"), (window, written))
+
+
+def test_pad_puts_each_element_in_its_place():
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        x = rng.random(rng.integers(0, 4, rng.integers(1, 4)))
+        low, high, between = rng.integers([[-3], [-3], [0]], 4, (3, x.ndim))
+        dims = low + x.shape + np.maximum(np.subtract(x.shape, 1), 0) * between + high
+        high, dims = high - np.minimum(dims, 0), np.maximum(dims, 0)
+        expected = np.full(dims, -1.0)
+        for place in np.ndindex(x.shape):
+            target = low + place * (between + 1)
+            if ((target >= 0) & (target < dims)).all():
+                expected[tuple(target)] = x[place]
+        result = ca.Builder().pad(x, -1, padding=np.transpose([low, high, between]).tolist())
+        np.testing.assert_array_equal(ca.evaluate(result, "reference"), expected, strict=True)

@@ -1,9 +1,11 @@
-"""Checks the reference's special, gamma and zeta functions, in float64, against mpmath."""
+"""Checks the reference's special functions in float64, and the binary ones, against mpmath."""
 
+import exact
 import mpmath as mp
 import numpy as np
 import pytest
 
+from compute_api import dtypes
 from conformance_tests import catalogue
 from conformance_tests.bounds import Step
 from reference_backend import KERNELS
@@ -27,23 +29,8 @@ def both_signs(x):
     return np.hstack([x, -x])
 
 
-def hurwitz(s, q):
-    # mpmath's error is absolute, so a small sum needs as many more digits as it has zeros.
-    with mp.extradps(int(s * mp.log10(abs(q) + 1))):
-        return mp.zeta(s, q)
-
-
-EXACT = {
-    "erf": mp.erf,
-    "erfc": mp.erfc,
-    "erf_inv": mp.erfinv,
-    "bessel_i0e": lambda x: mp.besseli(0, x) * mp.exp(-abs(x)),
-    "bessel_i1e": lambda x: mp.besseli(1, x) * mp.exp(-abs(x)),
-    "lgamma": lambda x: mp.loggamma(x).real,
-    "digamma": mp.digamma,
-    "polygamma": lambda n, x: mp.polygamma(int(n), x),
-    "zeta": hurwitz,
-}
+EXACT = {name: function for name, (function, _) in exact.SPECIAL.items()}
+EXACT |= {"polygamma": lambda n, x: mp.polygamma(int(n), x), "zeta": exact.hurwitz}
 BESSEL = np.hstack([spread(-12, 12, 100), both_signs(decades(-300, 300))])
 GAMMA = np.hstack(
     [
@@ -66,6 +53,9 @@ SAMPLES = {
     "zeta-near-one": ("zeta", 1 + decades(-15, 0, 15), decades(-16, 30, 15)),
     "zeta-steep": ("zeta", spread(30, 200, 8), spread(0.5, 12, 8)),
     "zeta-negative": ("zeta", whole(2, 12), spread(-20, 0, 15)),
+    "gelu": ("gelu", np.hstack([spread(-6, 6), spread(-40, 40)])),
+    "gelu-approximate": ("gelu-approximate", np.hstack([spread(-6, 6), spread(-40, 40)])),
+    "silu": ("silu", np.hstack([spread(-6, 6), spread(-700, 700), spread(-760, -700)])),
 }
 
 
@@ -74,10 +64,26 @@ def test_reference_takes_at_most_half_the_bound(sample):
     name, *operands = SAMPLES[sample]
     with mp.workdps(40):
         rows = zip(*operands, strict=True)
-        exact = np.array([float(mp.re(EXACT[name](*map(mp.mpf, row)))) for row in rows])
-    assert np.isfinite(exact).all()
+        true = np.array([float(mp.re(EXACT[name](*map(mp.mpf, row)))) for row in rows])
+    assert np.isfinite(true).all()
+    op, attributes = exact.as_op(name)
     with np.errstate(all="ignore"):
-        actual = KERNELS[name](*operands)
-        step = Step(KERNELS[name], tuple(operands), {}, (exact,))
-        allowed = catalogue.records()[name].bound.error(step)
-    assert np.max(np.abs(actual - exact) / allowed) <= 0.5
+        actual = KERNELS[op](*operands, **attributes)
+        step = Step(KERNELS[op], tuple(operands), attributes, (true,))
+        allowed = catalogue.records()[op].bound.error(step)
+    assert np.max(np.abs(actual - true) / allowed) <= 0.5
+
+
+@pytest.mark.parametrize("dtype", [dtypes.float16, dtypes.bfloat16, dtypes.float32], ids=str)
+@pytest.mark.parametrize("sample", ["polygamma", "polygamma-negative", "zeta", "zeta-negative"])
+def test_narrow_results_are_rounded_once(sample, dtype):
+    name, *operands = SAMPLES[sample]
+    with np.errstate(all="ignore"):
+        order, x = (values.astype(dtype) for values in operands)
+        regular = np.isfinite(x) & (x != np.fmin(np.floor(x), 0)) & (order > (name == "zeta"))
+        rows = np.stack([order, x, KERNELS[name](order, x)], -1)[regular].astype(float).tolist()
+    assert len(rows) >= 5
+    with mp.workdps(40):
+        for *given, result in rows:
+            true = mp.re(EXACT[name](*map(mp.mpf, given)))
+            assert exact.ulps_off(result, true, dtype) <= exact.rounded_once(dtype), given
