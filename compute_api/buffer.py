@@ -8,7 +8,7 @@ import numpy as np
 
 from compute_api import host
 from compute_api.dtypes import DType, HostArray
-from compute_api.errors import ComputeError, ExecutionError, ScopeError, WrongArrayError
+from compute_api.errors import ComputeError, ExecutionError, ScopeError, ShapeError, WrongArrayError
 from compute_api.shapes import Shape
 
 if TYPE_CHECKING:
@@ -70,6 +70,18 @@ class Buffer:
         array = np.asarray(array)
         self._shared |= not copy
         return np.array(host.read_only(array) if array.flags.writeable else array, dtype, copy=copy)
+
+    def __bool__(self) -> bool:
+        if self.shape.size != 1:
+            raise ShapeError(f"this {self.shape} buffer has no one truth; expected one element")
+        return bool(np.array(self))
+
+    def __copy__(self) -> Buffer:
+        # It has memory of its own, so that it outlives the donation of this one.
+        return Buffer(self.backend, self.backend.copy(self.wait()._array), self.shape)
+
+    def __deepcopy__(self, memo: object) -> Buffer:
+        return self.__copy__()
 
     def __dlpack__(self, **options: Any) -> Any:
         return self.backend.export_dlpack(self.wait().native).__dlpack__(**options)

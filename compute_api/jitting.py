@@ -127,6 +127,11 @@ class Jitted:
             start = len(leaves)
             try:
                 structure = _static(item) if name in self._static else trees.flatten(item, leaves)
+                if any(map(is_value, leaves[start:])):
+                    raise ArgumentError(
+                        "got a value of a program that is being built; expected an array "
+                        "(to add this function's ops to that program, call its __wrapped__(f, ...))"
+                    )
                 leaves[start:] = [
                     x if isinstance(x, (Buffer, Shape)) else host.as_array(x)
                     for x in leaves[start:]

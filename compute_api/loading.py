@@ -26,7 +26,10 @@ def installed_backends() -> dict[str, Callable[[], Any]]:
 def create_backend(config: Config) -> Backend:
     """Calls the class or factory with `device=`, and the options as keyword-only arguments."""
     factory = _factory(config.name)
-    parameters = inspect.signature(factory).parameters
+    try:
+        parameters = dict(inspect.signature(factory).parameters)
+    except ValueError:  # One that is written in C may have no signature, and so has no options.
+        parameters = {}
     arguments = _arguments(config, list(parameters.values()))
     if config.device is not None and "device" in parameters:
         arguments["device"] = config.device

@@ -166,16 +166,18 @@ class Value(Protocol):
 
     def __bool__(self) -> NoReturn:
         raise ArgumentError(
-            f"a {self.shape} value has no truth until the program runs; "
+            f"this {self.shape} value has no truth until the program runs; "
             "branch with f.cond, or choose elements with f.where"
         )
 
     def __iter__(self) -> NoReturn:
-        raise ArgumentError(f"a {self.shape} value is one result, not a sequence; index it instead")
+        raise ArgumentError(
+            f"this {self.shape} value is one result, not a sequence; index it instead"
+        )
 
     def __array__(self, dtype: object = None, copy: object = None) -> NoReturn:
         raise ArgumentError(
-            f"a {self.shape} value has no contents until the program runs; "
+            f"this {self.shape} value has no contents until the program runs; "
             "to join values, use f.concatenate"
         )
 

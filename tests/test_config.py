@@ -64,6 +64,7 @@ def test_an_import_path_gets_its_device_and_typed_options():
         (7, "expected a config string, a mapping or a Backend, got 7"),
         ("no_such_module.Backend", "cannot import"),
         ("os.sep", "expected a Backend class or a factory"),
+        ("builtins.dict", "expected a compute_api.Backend"),
         ("os.getcwd", "expected a compute_api.Backend"),
         (f"{__name__}.Tunable,lanes=many", "expected an integer"),
     ],

@@ -1,5 +1,7 @@
 """Our backends do reuse donated memory. The contract checks that nothing else can tell."""
 
+import copy
+
 import numpy as np
 import pytest
 
@@ -29,6 +31,15 @@ def test_a_row_is_written_in_place(backend):
         cache = write(cache, ROW, position)
         assert address(cache) == place
     assert np.asarray(cache)[:4, 0].tolist() == [7, 7, 7, 0]
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
+def test_a_copy_outlives_the_donation_of_its_original(backend, duplicate):
+    write = ca.jit(write_row, backend=backend, donate="cache")
+    cache = write(zeros(backend), ROW, 0)
+    saved = duplicate(cache)
+    write(cache, ROW, 1).wait()
+    assert np.asarray(write(saved, ROW, 2))[:3, 0].tolist() == [7, 0, 7]
 
 
 def test_a_bad_donation_says_what_was_expected(backend):

@@ -62,6 +62,13 @@ def test_dicts_are_matched_by_key_not_by_order(backend):
     assert np.asarray(subtract({"a": 5, "b": 1})) == np.asarray(subtract({"b": 1, "a": 5})) == 4
 
 
+def test_one_jitted_function_inside_another_is_told_how():
+    inner = ca.jit(lambda f, x: x + 1)
+    with pytest.raises(ca.ArgumentError, match=r"call its __wrapped__\(f, ...\)"):
+        ca.jit(lambda f, x: inner(x), backend="reference")(1)
+    assert np.asarray(ca.jit(lambda f, x: inner.__wrapped__(f, x), backend="reference")(1)) == 2
+
+
 def test_the_specialisations_are_bounded(monkeypatch):
     monkeypatch.setattr(jitting, "MAX_SPECIALISATIONS", 2)
     scale, builds = counted(backend="reference")

@@ -28,6 +28,12 @@ def test_the_array_of_a_buffer_is_read_only(backend):
         np.asarray(backend.buffer([1.0]))[0] = 5
 
 
+def test_the_truth_of_a_buffer_is_that_of_its_one_element(backend):
+    assert [bool(backend.buffer(x)) for x in (False, True, [0.0], [[2]])] == [False, True] * 2
+    with pytest.raises(ca.ShapeError, match=r"int32\[2\] buffer has no one truth"):
+        bool(backend.buffer([1, 1]))
+
+
 def test_from_dlpack_keeps_64_bits_and_wants_a_tensor(backend):
     x = placed(np.arange(32.0))
     buffer = backend.from_dlpack(x)

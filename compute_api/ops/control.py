@@ -77,7 +77,8 @@ class ControlOps(OpFamily):
     ) -> Results:
         """Runs one of two regions on `operands`, as the boolean scalar `predicate` says.
 
-        Both must return the same shapes and dtypes.
+        Both must return the same shapes and dtypes. `on_true` sets them, so only a Python number
+        from `on_false` takes the other's dtype.
 
         >>> ca.evaluate(f.cond(False, lambda f, x: x + 1, lambda f, x: x - 1, 10))
         array(9, dtype=int32)

@@ -67,11 +67,11 @@ class OpFamily(abc.ABC):
         owner = x.function
         if owner._depth:
             raise ScopeError(
-                f"a {x.shape} value from the region {owner.name!r} is used outside it, in "
+                f"this {x.shape} value from the region {owner.name!r} is used outside it, in "
                 f"{self.name!r}; return it from the region, or use the region's own Function"
             )
         raise ScopeError(
-            f"a {x.shape} value belongs to another builder, {owner.name!r}; "
+            f"this {x.shape} value belongs to another builder, {owner.name!r}; "
             f"expected a value of {self.name!r}"
         )
 
