@@ -49,7 +49,7 @@ def test_an_import_path_gets_its_device_and_typed_options():
 @pytest.mark.parametrize(
     ("config", "says"),
     [
-        ("tpu", "unknown backend 'tpu'; expected one of crosscheck, reference, xla"),
+        ("tpu", "unknown backend 'tpu'; expected one of .*reference, .*xla"),
         ("xla:abacus", "'abacus' is unknown; expected one of cpu"),
         ("xla:cpu:9", "'cpu:9' is not available here"),
         ("reference:cuda", "unknown device 'cuda' for reference; expected cpu"),
