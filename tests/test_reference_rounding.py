@@ -1,5 +1,6 @@
-"""The reference's unary functions are correctly rounded, in `float32` and below.
+"""The reference's unary functions against mpmath, in `float32` and below.
 
+`float16` results are correctly rounded. The others may miss that within 2**-20 ULPs of a tie.
 `make test-sweep` takes every 16-bit input. The default run takes a seeded sample of them.
 """
 
