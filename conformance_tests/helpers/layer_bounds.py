@@ -138,7 +138,8 @@ def _scaled_error(
     product = (size + error) * _sizes(scale)
     rounding = 4 * kept.eps * (product + _sizes(offset)) + kept.tiny
     scaled = kept.unless_overflow(error * _sizes(scale) + rounding, product)
-    return np.where(error == np.inf, np.inf, scaled)
+    # Times an infinity, all that is left of `z` is its sign.
+    return np.where((error == np.inf) | (np.isinf(scale) & (size < error)), np.inf, scaled)
 
 
 def _norm_error(step: Step) -> Any:
@@ -153,7 +154,15 @@ def _gain_error(
     kept: _Arithmetic, error: Any, size: Any, scale: HostArray, inverse: HostArray
 ) -> Any:
     """`error`, with room for a `scale * inverse` that is formed first, and multiplies `size`."""
-    return kept.unless_overflow(error + kept.tiny * size, _sizes(scale) * inverse)
+    wider = kept.unless_overflow(error + kept.tiny * size, _sizes(scale) * inverse)
+    return np.where(error == np.inf, np.inf, wider)  # `size` may then be NaN.
+
+
+def _unless_gain_vanishes(
+    kept: _Arithmetic, error: Any, result: HostArray, scale: HostArray, inverse: HostArray
+) -> Any:
+    """`error`, or no bound where a `scale * inverse` that may underflow meets an infinity."""
+    return np.where(np.isinf(result) & (np.abs(wide(scale)) * inverse < kept.tiny), np.inf, error)
 
 
 def _training_error(step: Step) -> Any:
@@ -189,6 +198,7 @@ def _inference_error(step: Step) -> Any:
     error = terms * inverse * relative + kept.tiny * (1 + inverse)
     error = kept.unless_overflow(error, terms, terms * inverse, relative)
     error = _scaled_error(kept, terms * inverse, error, scale, offset)
+    error = _unless_gain_vanishes(kept, error, step.results[0], scale, inverse)
     return _gain_error(kept, error, terms, scale, inverse) + ulp(step.results[0])
 
 
@@ -215,6 +225,8 @@ def _gradient_error(step: Step) -> Any:
     error = _scaled_error(kept, terms * inverse, error, scale, np.zeros(()))
     error = _gain_error(kept, error, terms, scale, inverse)
     dx, dscale, doffset = step.results
+    error = _unless_gain_vanishes(kept, error, as_rows(dx, axis), scale, inverse)
+    error = np.where(np.isinf(scale), np.inf, error)  # The three terms may cancel to either sign.
     return (
         from_rows(error, dx, axis) + ulp(dx),
         scale_error[:, 0] + ulp(dscale),
