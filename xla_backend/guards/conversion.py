@@ -1,4 +1,4 @@
-"""Makes conversions round once, and overflow as they should."""
+"""Makes conversions round once, and overflow as they should, and keeps bitcasts apart."""
 
 from collections.abc import Callable
 
@@ -7,6 +7,7 @@ from jax import Array, lax
 
 from compute_api import dtypes
 from compute_api.dtypes import DType
+from xla_backend.versions import OLD_JAX
 
 _FLOAT32_DIGITS = 24
 # Leaves 12 bits of mantissa: two more than float16 has, and few enough for a subnormal float32.
@@ -36,11 +37,17 @@ def keep_overflow(plain: Callable[..., Array], x: Array, *, dtype: DType) -> Arr
     return jnp.where(overflows, jnp.nan, result)
 
 
+def keep_widths_apart(plain: Callable[..., Array], x: Array, *, dtype: DType) -> Array:
+    # Older versions merge two bitcasts into one, which cannot add or take the axes of both.
+    result = plain(x, dtype=dtype)
+    return lax.optimization_barrier(result) if OLD_JAX and result.ndim != x.ndim else result
+
+
 def _to_odd(x: Array, dropped: Array | int) -> Array:
     """Clears the low bits, but sets the last one kept if any of them was set."""
     kept = x >> dropped
     return (kept | (kept << dropped != x)) << dropped
 
 
-GUARDS = {"convert": round_once}
+GUARDS = {"bitcast": keep_widths_apart, "convert": round_once}
 CPU_GUARDS = {"convert": keep_overflow}
