@@ -9,6 +9,7 @@ from typing import TypeAlias
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import DType, DTypes
+from conformance_tests.fuzzing.affinities import COMMON, SEQUELS
 from conformance_tests.fuzzing.arrays import FILLS, SCALES, draw_array, draw_dims
 from conformance_tests.fuzzing.choices import Choices, Dice, Need, UnfitError
 from conformance_tests.fuzzing.recipes import Input, Recipe, Step, add_op
@@ -19,12 +20,6 @@ Supported: TypeAlias = Mapping[str, DTypes]
 
 _MOST_ELEMENTS = 1 << 18
 _HIGHEST_RANK = 8
-# Most of a compiler's rewrites are about these, so they get far more than an even share.
-_COMMON = """
-    add add sub mul mul div div neg abs maximum minimum convert convert convert where less equal
-    exp log sqrt pow reshape transpose broadcast_in_dim slice concatenate pad reverse reduce_sum
-    reduce_sum reduce_max dot_general matmul bitcast dynamic_slice dynamic_update_slice iota
-""".split()  # noqa: SIM905
 # These keep a shape, and so can stand between an input and the op that asked for it.
 _FEEDERS = ("add", "mul", "div", "neg", "exp", "sqrt", "maximum", "reverse", "full_like", "iota")
 _LIKELY_DTYPES = (dtypes.float32,) * 9 + (dtypes.bfloat16, dtypes.float16, dtypes.float64) * 2
@@ -53,12 +48,13 @@ class _Growth:
         self._fills = [dice.pick(FILLS[:4]), dice.pick(FILLS)]
         self._constant_share = dice.pick((0, 0.2, 0.5, 0.5, 1))
         groups = [list(dice.pick(list(GROUPS.values()))) for _ in range(2)]
-        few = [dice.pick(ops) for ops in (*groups, _COMMON, _COMMON, _COMMON)]
-        self._menus = [few] if dice.chance(0.3) else [_COMMON, _COMMON, list(USAGES), *groups]
+        few = [dice.pick(ops) for ops in (*groups, COMMON, COMMON, COMMON)]
+        self._menus = [few] if dice.chance(0.3) else [COMMON, COMMON, list(USAGES), *groups]
 
     def grow(self, dice: Dice) -> None:
         for _ in range(8):
-            op = dice.pick(dice.pick(self._menus))
+            sequels = SEQUELS.get(self._steps[-1].op) if self._steps else None
+            op = dice.pick(sequels if sequels and dice.chance(0.4) else dice.pick(self._menus))
             with contextlib.suppress(UnfitError):
                 self._add_step(op, self._first_operand(op))
                 return

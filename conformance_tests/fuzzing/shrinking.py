@@ -4,6 +4,7 @@ Each try costs a compilation, or a whole timeout. Hypothesis would need thousand
 know the edit that does the most: putting the value that an op gives in place of the op.
 """
 
+import itertools
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -12,14 +13,16 @@ import numpy as np
 
 from compute_api.dtypes import HostArray
 from conformance_tests.fuzzing.choices import UnfitError
-from conformance_tests.fuzzing.recipes import Input, Recipe
+from conformance_tests.fuzzing.recipes import Input, Recipe, Step
+from conformance_tests.fuzzing.usages import GROUPS, USAGES
 from reference_backend import ReferenceBackend
 
 
 def shrink(recipe: Recipe, fails: Callable[[Recipe], bool], seconds: float) -> Recipe:
     """The smallest recipe that `fails` among those found within `seconds`."""
     deadline, cost = time.monotonic() + seconds, _cost(recipe)
-    edits = [_one_output, _one_step, _cuts, _bypasses, _crops, _plainer_steps, _plainer_inputs]
+    edits = [_one_step, _one_output, _cuts, _bypasses, _unwrapped]
+    edits += [_crops, _plainer_steps, _plainer_inputs]
     unchanged = 0
     while unchanged < len(edits):
         for candidate in map(Recipe.pruned, edits[0](recipe)):
@@ -42,8 +45,8 @@ def _cost(recipe: Recipe) -> tuple[int, ...]:
     program, _ = recipe.build()
     arrays = [given.array for given in recipe.inputs.values()]
     return (
-        len(recipe.steps),
         sum(node.op != "constant" for node in program.walk()),
+        len(recipe.steps),
         len(recipe.outputs),
         sum(x.size + x.ndim for x in arrays),
         sum(step.seed != 0 for step in recipe.steps),
@@ -102,6 +105,21 @@ def _bypasses(recipe: Recipe) -> Iterator[Recipe]:
             ]
             outputs = tuple(swap.get(name, name) for name in recipe.outputs)
             yield replace(recipe, steps=tuple(steps), outputs=outputs)
+
+
+def _unwrapped(recipe: Recipe) -> Iterator[Recipe]:
+    """Puts one or two of the ops from inside a region in place of the step that holds it."""
+    regions = [region for node in recipe.build()[0].nodes for region in node.regions]
+    ops = [node.op for region in regions for node in region.program.walk() if node.op in USAGES]
+    runs = dict.fromkeys(tuple(ops[i : i + n]) for n in (1, 2) for i in range(len(ops)))
+    for i, step in enumerate(recipe.steps):
+        if step.op not in GROUPS["control"]:
+            continue
+        for run, other in itertools.product(runs, dict.fromkeys(step.operands)):
+            first, last = step.operands[0], step.results[0]
+            names = [first, last] if len(run) == 1 else [first, f"before {last}", last]
+            inner = [Step(op, 0, (names[j], other), (names[j + 1],)) for j, op in enumerate(run)]
+            yield replace(recipe, steps=(*recipe.steps[:i], *inner, *recipe.steps[i + 1 :]))
 
 
 def _crops(recipe: Recipe) -> Iterator[Recipe]:
