@@ -1,6 +1,8 @@
 """The PyTorch backend of `examples/torch_backend`, found by its entry point."""
 
 import ast
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -61,3 +63,10 @@ def test_a_donated_cache_is_written_in_place():
         cache = write(cache, np.ones((1, 4), np.float32), at)
     assert cache.native.data_ptr() == address
     assert np.flatnonzero(np.asarray(cache)[:, 0]).tolist() == [5, 6]
+
+
+def test_it_passes_the_suite_with_the_whole_core():
+    options = ["--backend", "torch", "--require", "core", "--depth", "quick", "--jobs", "1"]
+    command = [sys.executable, "-m", "conformance_tests", *options]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=600, cwd=ROOT)
+    assert done.returncode == 0, done.stdout + done.stderr
