@@ -13,6 +13,8 @@ from reference_backend.precision import narrow
 
 LARGE = 4099
 """Past the size from which XLA hands work to a library, and a multiple of no vector width."""
+RAGGED = 4096 + 63
+"""As large, and with as much left over as can be after the last whole vector."""
 
 
 def array(values: Any, dtype: DTypeLike = "float32") -> HostArray:

@@ -22,6 +22,8 @@ class Case:
     It takes the dtype of the result, and is broadcast to its shape."""
     check: Callable[..., bool] | None = None
     """`check(*results)`, for a rule that no one answer expresses. It must hold as well."""
+    more_inputs: Callable[[], Iterable[Sequence[HostArray]]] = tuple
+    """Gives further inputs of the same shapes, for the program that is already compiled."""
 
 
 @dataclass(frozen=True)

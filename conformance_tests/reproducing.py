@@ -41,6 +41,6 @@ def unpack(packed: str, dtype: str, dims: Sequence[int]) -> HostArray:
 
 def _trial(name: str) -> Trial:
     subject = name.partition("-")[0]
-    if subject not in subjects() or name not in trials_of(subject):
+    if subject not in subjects() or name not in trials_of(subject, Depth.FULL):
         raise ca.ArgumentError(f"the suite has no case {name!r}")
-    return trials_of(subject)[name]
+    return trials_of(subject, Depth.FULL)[name]

@@ -1,6 +1,8 @@
 """Runs one case on a backend, in each of the ways that a program can hold it."""
 
+import dataclasses
 import enum
+import itertools
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -56,18 +58,34 @@ class Judge:
     """Knows the right answers to `case`, a case of `op`, on `backend`."""
 
     def __init__(self, backend: ca.Backend, case: Case, op: str | None = None) -> None:
-        self._backend, self._case, self._op = backend, case, op
+        self._backend, self._op, self._program = backend, op, build(case)
+        self.case = case
+        """With the inputs that were tried last."""
         self.results: list[HostArray] = []
-        """The backend's, from the last run."""
-        self.oracle = Oracle(
-            build(case), case.inputs, flushes_subnormals=backend.flushes_subnormals
-        )
+        """The backend's, on those inputs."""
+        self.oracle = self._oracle_for(case.inputs)
 
-    def run(self, mode: Mode) -> None:
-        """Raises `WrongResultError` unless the backend's results are right."""
-        case, oracle = self._case, self.oracle
-        program, arguments = program_in(mode, case, self._op)
-        self.results = results = _fetched(self._backend.compile(program)(*arguments), program)
+    def run(self, mode: Mode, reruns: int | None = None) -> None:
+        """Raises `WrongResultError` unless the backend's results are right.
+
+        A program with parameters also runs on up to `reruns` of the case's further inputs.
+        """
+        program, arguments = program_in(mode, self.case, self._op)
+        executable = self._backend.compile(program)
+        self._check(_fetched(executable(*arguments), program), mode)
+        first = self.case, self.oracle, self.results
+        more = () if mode is Mode.CONSTANTS else self.case.more_inputs()
+        for inputs in itertools.islice(more, reruns):
+            self.case = dataclasses.replace(self.case, inputs=inputs)
+            self.oracle = self._oracle_for(inputs)
+            self._check(_fetched(executable(*inputs), program), mode)
+        self.case, self.oracle, self.results = first
+
+    def _oracle_for(self, inputs: Sequence[HostArray]) -> Oracle:
+        return Oracle(self._program, inputs, flushes_subnormals=self._backend.flushes_subnormals)
+
+    def _check(self, results: list[HostArray], mode: Mode) -> None:
+        case, oracle, self.results = self.case, self.oracle, results
         heading = f"{case.name} on {self._backend}, {mode}"
         for index, answer in enumerate(_known_answers(case, oracle.results)):
             wrong = oracle.wrong(index, results[index], answer)
@@ -82,11 +100,18 @@ class Judge:
             raise WrongResultError(f"{heading}: the case's own check fails\n{shown}")
 
 
-def run_case(backend: ca.Backend, case: Case, modes: Iterable[Mode], op: str | None = None) -> None:
+def run_case(
+    backend: ca.Backend,
+    case: Case,
+    modes: Iterable[Mode],
+    op: str | None = None,
+    reruns: int | None = None,
+) -> None:
     """Raises `WrongResultError` unless `backend` is right on `case`, a case of `op`."""
-    judge = Judge(backend, case, op)
+    judge = None
     for mode in modes:
-        judge.run(mode)
+        judge = judge or Judge(backend, case, op)
+        judge.run(mode, reruns)
 
 
 def _fetched(results: object, program: ca.Program) -> list[HostArray]:

@@ -9,22 +9,26 @@ from typing import NamedTuple
 import compute_api as ca
 from compute_api import dtypes
 from conformance_tests import catalogue, contract
+from conformance_tests.drawn import drawn_cases, with_tails
 from conformance_tests.records import Case, OpRecord
 from conformance_tests.running import Mode
 
 CONTRACT = "contract"
 
-# A quick run takes every case of an op's lead dtype, and one in this many of the others.
-_SAMPLED_ONE_IN = 8
 _LEADS = (dtypes.float32, dtypes.int32, dtypes.complex64, dtypes.bool_)
 
 
 class Depth(enum.StrEnum):
-    """How much a run tries."""
+    """How much a run tries. Compiling is what takes the time."""
 
-    QUICK = "quick"  # A sample of the less usual dtypes.
-    DEFAULT = "default"  # Every case, with its inputs as parameters and as constants.
-    FULL = "full"  # Also through the default body, where the backend has a kernel in its place.
+    QUICK = "quick"
+    DEFAULT = "default"
+    FULL = "full"
+
+    @property
+    def reruns(self) -> int | None:
+        """How many further inputs each compiled program gets. None is all."""
+        return {Depth.QUICK: 1, Depth.DEFAULT: 5, Depth.FULL: None}[self]
 
 
 class Trial(NamedTuple):
@@ -37,6 +41,8 @@ class Trial(NamedTuple):
     """The op's family, "programs" or the contract."""
     dtype: str | None
     case: Case | Callable[[ca.Backend], None]
+    is_first: bool = False
+    """Whether it is the most telling one for its dtype."""
 
     @property
     def op(self) -> str | None:
@@ -51,50 +57,64 @@ def subjects() -> dict[str, str]:
     return ops | dict.fromkeys(catalogue.programs(), "programs") | {CONTRACT: CONTRACT}
 
 
-def trials() -> Iterator[Trial]:
-    """Every trial."""
+def trials(depth: Depth = Depth.FULL) -> Iterator[Trial]:
+    """Every trial that a run of `depth` chooses from."""
     for subject in subjects():
-        yield from trials_of(subject).values()
+        yield from trials_of(subject, depth).values()
 
 
-@functools.lru_cache(maxsize=4)  # All of their inputs together fill over 100 MB.
-def trials_of(subject: str) -> dict[str, Trial]:
+@functools.lru_cache(maxsize=4)  # All of their inputs together fill hundreds of megabytes.
+def trials_of(subject: str, depth: Depth) -> dict[str, Trial]:
     """The trials of one subject, by name."""
     group = subjects()[subject]
-    found: list[tuple[str, str | None, Case | Callable[[ca.Backend], None]]]
     if subject == CONTRACT:
-        found = [(check.__name__.replace("_", "-"), None, check) for check in contract.CHECKS]
+        names = (f"{subject}-{check.__name__.replace('_', '-')}" for check in contract.CHECKS)
+        found = [
+            Trial(n, subject, group, None, c) for n, c in zip(names, contract.CHECKS, strict=True)
+        ]
     elif group == "programs":
-        found = [(case.name, None, case) for case in catalogue.programs()[subject]]
+        cases = catalogue.programs()[subject]
+        found = [Trial(f"{subject}-{case.name}", subject, group, None, case) for case in cases]
     else:
-        found = list(_op_cases(catalogue.records()[subject]))
-    return {
-        f"{subject}-{label}": Trial(f"{subject}-{label}", subject, group, dtype, case)
-        for label, dtype, case in found
-    }
+        found = list(_op_trials(catalogue.records()[subject], group, depth))
+    return {trial.name: trial for trial in found}
 
 
 def modes_of(trial: Trial, depth: Depth) -> list[Mode]:
     """The modes that a run of `depth` tries. With none, it leaves the trial out."""
+    case = trial.case
+    if not isinstance(case, Case):
+        return [Mode.PARAMETERS]
     modes = [Mode.PARAMETERS]
-    if not isinstance(trial.case, Case):
-        return modes
-    modes += [Mode.CONSTANTS] * bool(trial.case.inputs)
+    if case.inputs and not case.name.startswith("drawn-constant"):
+        modes.append(Mode.CONSTANTS)
     if trial.op is None:
         return modes
-    if depth is not Depth.DEFAULT and ca.OPS[trial.op].default_body:
-        modes.append(Mode.DEFAULT_BODY)
-    if depth is not Depth.QUICK or trial.dtype == lead_dtype(trial.op).name:
-        return modes
-    prefix = f"{trial.op}-{trial.dtype}-"
-    first = next(name for name in trials_of(trial.op) if name.startswith(prefix))
-    is_needed = trial.name == first or not trial.name.startswith(prefix)
+    if depth is Depth.FULL:
+        has_body = ca.OPS[trial.op].default_body and not case.name.startswith("drawn")
+        return [*modes, Mode.DEFAULT_BODY] if has_body else modes
+    kind = "drawn" if case.name.startswith("drawn") else "other"
+    if trial.name.startswith(f"{trial.op}-known") or trial.dtype == lead_dtype(trial.op).name:
+        kind = "lead" if kind == "other" else kind
+    elif trial.is_first:
+        kind = "first"
     return [
         mode
-        for mode in modes
-        if (is_needed and mode is Mode.PARAMETERS)
-        or zlib.crc32(f"{trial.name} {mode}".encode()) % _SAMPLED_ONE_IN == 0
+        for mode, share in zip(modes, _SHARES[depth][kind], strict=False)
+        if zlib.crc32(f"{trial.name} {mode}".encode()) % 1000 < 1000 * share
     ]
+
+
+# The share of each kind of case that is run with its inputs as parameters, and as constants.
+_SHARES = {
+    Depth.QUICK: {
+        "lead": (0.5, 0.15),
+        "drawn": (0.1, 0),
+        "first": (0.3, 0.05),
+        "other": (0.03, 0.02),
+    },
+    Depth.DEFAULT: {"lead": (1, 0.5), "drawn": (1, 0.1), "first": (1, 0.4), "other": (0.4, 0.05)},
+}
 
 
 def lead_dtype(op: str) -> ca.DType:
@@ -103,11 +123,14 @@ def lead_dtype(op: str) -> ca.DType:
     return next(dtype for dtype in (*_LEADS, *dtypes.ORDERED) if dtype in allowed)
 
 
-def _op_cases(record: OpRecord) -> Iterator[tuple[str, str, Case]]:
-    allowed = ca.OPS[record.op].dtypes
+def _op_trials(record: OpRecord, family: str, depth: Depth) -> Iterator[Trial]:
+    op, allowed, lead = record.op, ca.OPS[record.op].dtypes, lead_dtype(record.op)
     for case in record.known:
-        dtype = next((x.dtype for x in case.inputs if x.dtype in allowed), lead_dtype(record.op))
-        yield f"known-{case.name}", dtype.name, case
+        dtype = next((x.dtype for x in case.inputs if x.dtype in allowed), lead)
+        yield Trial(f"{op}-known-{case.name}", op, family, dtype.name, case)
     for dtype in dtypes.in_order(allowed):
-        for case in record.cases(dtype):
-            yield f"{dtype}-{case.name}", dtype.name, case
+        written = [with_tails(op, case) for case in record.cases(dtype)]
+        for i, case in enumerate(
+            [*written, *drawn_cases(op, dtype, is_lead=dtype == lead, is_full=depth is Depth.FULL)]
+        ):
+            yield Trial(f"{op}-{dtype}-{case.name}", op, family, dtype.name, case, i == 0)

@@ -5,7 +5,6 @@ import numpy as np
 
 from compute_api import dtypes
 from conformance_tests import catalogue
-from conformance_tests.records import Case
 from conformance_tests.reporting import ulp_errors
 from conformance_tests.running import Judge
 from reference_backend.precision import wide
@@ -14,9 +13,9 @@ EXPONENT_LIMIT = 24
 """Inputs beyond two to this power, or below its inverse, are counted at the edge."""
 
 
-def worst_errors(op: str, case: Case, judge: Judge) -> list[list[float]]:
+def worst_errors(op: str, judge: Judge) -> list[list[float]]:
     """For each binary exponent of the first input, the worst error in ULPs."""
-    bound, actual = catalogue.records()[op].bound, judge.results
+    bound, case, actual = catalogue.records()[op].bound, judge.case, judge.results
     if not (bound and bound.text.startswith("ULPs") and case.inputs and len(actual) == 1):
         return []
     x, result = case.inputs[0], judge.oracle.results[0]

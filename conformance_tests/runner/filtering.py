@@ -4,11 +4,12 @@ So `exp` does not select `expm1`, nor `int8` select `uint8`.
 """
 
 import ast
+import functools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import compute_api as ca
-from conformance_tests.selection import Trial, subjects
+from conformance_tests.selection import Depth, Trial, subjects, trials_of
 
 MAX_WORDS = 400
 _WORD = re.compile(r"[^\s()]+")
@@ -16,10 +17,17 @@ _OPERATORS = ("and", "or", "not")
 _NODES = (ast.Expression, ast.BoolOp, ast.UnaryOp, ast.Name, ast.Load, ast.boolop, ast.Not)
 
 
-def parse_filter(expression: str) -> Callable[[Trial], bool]:
-    """Says whether `expression` selects a trial. A blank one selects them all."""
-    if not expression.strip():
-        return lambda trial: True
+def select(expression: str, depth: Depth) -> Iterator[Trial]:
+    """The trials that `expression` selects. A blank one selects them all."""
+    holds = _parse(expression) if expression.strip() else lambda *labels: True
+    for subject, group in subjects().items():
+        if holds(subject, group, None) is not False:  # Making a subject's cases takes time.
+            found = trials_of(subject, depth).values()
+            yield from (trial for trial in found if holds(subject, group, trial))
+
+
+def _parse(expression: str) -> Callable[[str, str, Trial | None], bool | None]:
+    """A test of a subject, its group and a trial. With no trial, None means that it depends."""
     text = " ".join(expression.lower().split())
     words = _WORD.findall(text)
     if len(words) > MAX_WORDS:
@@ -33,18 +41,29 @@ def parse_filter(expression: str) -> Callable[[Trial], bool]:
         raise ca.ConfigError(
             f"cannot read the filter {expression!r}; expected names joined by and, or, not"
         ) from None
-    known = {*subjects(), *subjects().values(), *map(str, ca.dtypes.ALL)}
+    places, dtypes = {*subjects(), *subjects().values()}, set(map(str, ca.dtypes.ALL))
 
-    def holds(node: ast.expr, trial: Trial) -> bool:
+    def holds(node: ast.expr, subject: str, group: str, trial: Trial | None) -> bool | None:
         if isinstance(node, ast.BoolOp):
-            combine = all if isinstance(node.op, ast.And) else any
-            return combine(holds(value, trial) for value in node.values)
+            values = [holds(value, subject, group, trial) for value in node.values]
+            decisive = isinstance(node.op, ast.Or)
+            return decisive if decisive in values else None if None in values else not decisive
         if isinstance(node, ast.UnaryOp):
-            return not holds(node.operand, trial)
+            value = holds(node.operand, subject, group, trial)
+            return None if value is None else not value
         assert isinstance(node, ast.Name)
         word = words[int(node.id[1:])]
-        if word in known:
-            return word in (trial.subject, trial.group, trial.dtype)
-        return word in trial.name.lower()
+        if word in places:
+            return word in (subject, group)
+        start, _, rest = word.partition("-")
+        if (
+            start in subjects()
+            and rest.partition("-")[0] in {"known", *dtypes}
+            and start != subject
+        ):
+            return False  # The start of a name.
+        if trial is None:
+            return None
+        return word == trial.dtype if word in dtypes else word in trial.name.lower()
 
-    return lambda trial: holds(tree.body, trial)
+    return functools.partial(holds, tree.body)

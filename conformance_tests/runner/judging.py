@@ -63,10 +63,12 @@ def judge(test: Test) -> Outcome:
             if mode is Mode.DEFAULT_BODY and not _has_other_body(backend, trial):
                 continue
             try:
-                case_judge.run(mode)
-            finally:  # The error of a wrong result belongs in the plots too.
+                case_judge.run(mode, test.settings.depth.reruns)
+            finally:
+                trial = trial._replace(case=case_judge.case)  # With the inputs that failed.
+                # The error of a wrong result belongs in the plots too.
                 if mode is Mode.PARAMETERS and trial.op:
-                    errors = worst_errors(trial.op, trial.case, case_judge)
+                    errors = worst_errors(trial.op, case_judge)
                     outcome = dataclasses.replace(outcome, ulps=errors)
     except Exception as error:
         if isinstance(error, ca.NotSupportedError) and _kernels(backend, trial, mode) is None:
@@ -76,7 +78,7 @@ def judge(test: Test) -> Outcome:
             return dataclasses.replace(outcome, required=required)
         fault, message = _described(error, trial, mode)
         outcome = outcome.ending(Status.FAILED, message, fault)
-        return _with_clues(outcome, test, mode, error)
+        return _with_clues(outcome, test, trial, mode, error)
     return outcome
 
 
@@ -85,11 +87,15 @@ def explain_death(test: Test, outcome: Outcome) -> Outcome:
     _, trial = _backend_and_trial(test)
     inputs = trial.case.inputs if isinstance(trial.case, Case) else ()
     message = "\n".join([outcome.message, *describe_arrays(input=inputs)])
-    return _with_clues(dataclasses.replace(outcome, message=message), test, Mode.PARAMETERS, None)
+    return _with_clues(
+        dataclasses.replace(outcome, message=message), test, trial, Mode.PARAMETERS, None
+    )
 
 
 def _backend_and_trial(test: Test) -> tuple[ca.Backend, Trial]:
-    return ca.get_backend(test.settings.backend), trials_of(test.blank.subject)[test.name]
+    return ca.get_backend(test.settings.backend), trials_of(
+        test.blank.subject, test.settings.depth
+    )[test.name]
 
 
 @functools.cache
@@ -148,18 +154,20 @@ def _described(error: Exception, trial: Trial, mode: Mode) -> tuple[str, str]:
     return fault, "\n".join(lines)
 
 
-def _with_clues(outcome: Outcome, test: Test, mode: Mode, error: Exception | None) -> Outcome:
+def _with_clues(
+    outcome: Outcome, test: Test, trial: Trial, mode: Mode, error: Exception | None
+) -> Outcome:
     """`outcome`, with the ops that may be to blame and the shortest script that fails."""
-    (backend, trial), config = _backend_and_trial(test), test.settings.backend
+    (backend, listed), config = _backend_and_trial(test), test.settings.backend
     text = f"from conformance_tests.reproducing import rerun\n\nrerun({config!r}, {test.name!r})"
-    if isinstance(trial.case, Case) and error:
+    if isinstance(trial.case, Case) and isinstance(listed.case, Case) and error:
         for case in _candidates(trial.case, error):
             try:
                 program, arguments = program_in(mode, case, trial.op)
             except ca.ComputeError:
                 continue
             if _fails_alone(backend, program, arguments):
-                own = script(config, program, arguments, (test.name, trial.case.inputs))
+                own = script(config, program, arguments, (test.name, listed.case.inputs))
                 text = own if len(own) <= _MAX_SCRIPT else text
                 break
     return dataclasses.replace(outcome, script=text, kernels=_kernels(backend, trial, mode) or [])

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import compute_api as ca
+from conformance_tests.selection import Depth, subjects, trials_of
 
 
 def read_entries(path: str) -> tuple[str, ...]:
@@ -25,3 +26,10 @@ def matches(entry: str, name: str) -> bool:
 def entry_for(name: str, entries: Iterable[str]) -> str:
     """The first entry that matches the test `name`, or an empty string."""
     return next((entry for entry in entries if matches(entry, name)), "")
+
+
+def matches_any_case(entry: str) -> bool:
+    """Whether `entry` matches a case of the whole suite, selected or not."""
+    start = entry.partition("-")[0].lower()
+    likely = [x for x in subjects() if fnmatch.fnmatchcase(x, start) or "*" in start]
+    return any(matches(entry, name) for x in likely for name in trials_of(x, Depth.FULL))

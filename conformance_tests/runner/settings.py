@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import compute_api as ca
-from conformance_tests.runner.filtering import parse_filter
+from conformance_tests.runner.filtering import select
 from conformance_tests.runner.known_failures import read_entries
 from conformance_tests.runner.outcomes import Outcome
 from conformance_tests.running import Mode
-from conformance_tests.selection import Depth, modes_of, trials
+from conformance_tests.selection import Depth, modes_of
 
 REQUIREMENTS = ("core", "all")
 MAX_TIMEOUT = 86_400
@@ -78,9 +78,8 @@ class Settings:
 
     def tests(self, keyword: str = "") -> list[Test]:
         """The tests of this depth that the expression `keyword` selects."""
-        selects = parse_filter(keyword)
         return [
             Test(self, Outcome(t.name, t.subject, t.group, t.dtype), tuple(modes))
-            for t in trials()
-            if selects(t) and (modes := modes_of(t, self.depth))
+            for t in select(keyword, self.depth)
+            if (modes := modes_of(t, self.depth))
         ]

@@ -10,7 +10,6 @@ from conformance_tests.runner import known_failures
 from conformance_tests.runner.causes import Cause, group_by_cause
 from conformance_tests.runner.outcomes import Outcome, Status
 from conformance_tests.runner.settings import Settings
-from conformance_tests.selection import trials
 
 
 class Counts(NamedTuple):
@@ -102,10 +101,9 @@ class Summary:
     def stale_entries(self) -> dict[str, str]:
         """Each known failure that is not one, with the reason."""
         stale, entries = {}, self.settings.known_failures
-        names = [trial.name for trial in trials()] if entries else []
         for entry in entries:
             ran = [x for x in self.outcomes if known_failures.matches(entry, x.name)]
-            if not ran and not any(known_failures.matches(entry, name) for name in names):
+            if not ran and not known_failures.matches_any_case(entry):
                 stale[entry] = "matches nothing"
             elif ran and not any(x.is_bad for x in ran):
                 stale[entry] = "passes" if Counts.of(ran).passed else "is unsupported, not failing"

@@ -1,0 +1,46 @@
+"""Cases that no one wrote: seeded draws of an op's attributes, sizes, constants and data."""
+
+import dataclasses
+import functools
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+import compute_api as ca
+from conformance_tests.drawn.constants import constant_cases
+from conformance_tests.drawn.fills import with_special_ends
+from conformance_tests.drawn.uses import SCHEMES, varied_uses
+from conformance_tests.fuzzing.usages import GROUPS, USAGES
+from conformance_tests.inputs import LARGE
+from conformance_tests.records import Case
+
+_RICH_ELEMENTWISE = ("bitcast", "convert", "reduce_precision")
+
+
+def drawn_cases(op: str, dtype: ca.DType, *, is_lead: bool, is_full: bool) -> Iterator[Case]:
+    """Many for the dtype that `op` is most used with. A full run has more, and some for others."""
+    if op not in USAGES or not (is_lead or (is_full and ca.OPS[op].tier is not ca.Tier.SUGAR)):
+        return
+    for name, scheme in SCHEMES.items():
+        count = (scheme.most if is_full else scheme.usual) if is_lead else scheme.most_for_others
+        if op in GROUPS["elementwise"] and op not in _RICH_ELEMENTWISE:
+            count = min(count, is_lead * (1 + 2 * is_full))  # Their sizes hardly matter.
+        for index, use in enumerate(itertools.islice(varied_uses(op, dtype, name), count)):
+            yield use.case(f"drawn-{name}-{index}")
+    yield from constant_cases(op, dtype, is_lead=is_lead, is_full=is_full)
+
+
+def with_tails(op: str, case: Case) -> Case:
+    """`case`, which also tries special values at its ends if it is elementwise and large."""
+    shapes = {x.shape for x in case.inputs}
+    if op not in GROUPS["elementwise"] or op == "bitcast" or len(shapes) != 1:
+        return case
+    (dims,) = shapes
+    is_plain = case.expected is None and not case.check and case.name != "whole-vectors"
+    if not is_plain or len(dims) != 1 or dims[0] < LARGE:
+        return case
+    inputs = [np.resize(x, x.size | 63) for x in case.inputs]
+    count = 5 if len(inputs) == 1 else 16
+    more = functools.partial(with_special_ends, inputs, count) if dims[0] < 4 * LARGE else tuple
+    return dataclasses.replace(case, inputs=inputs, more_inputs=more)

@@ -1,0 +1,83 @@
+"""One operand as a constant that invites a shortcut, while the others stay parameters."""
+
+import functools
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+import compute_api as ca
+from compute_api import dtypes
+from compute_api.dtypes import HostArray
+from conformance_tests.bounds import epsilon
+from conformance_tests.drawn.uses import Use, varied_uses
+from conformance_tests.fuzzing.choices import Need
+from conformance_tests.fuzzing.usages import GROUPS
+from conformance_tests.inputs import special
+from conformance_tests.records import Case
+from reference_backend.precision import narrow
+
+_LIKELIEST = 3
+
+
+def constant_cases(op: str, dtype: ca.DType, *, is_lead: bool, is_full: bool) -> Iterator[Case]:
+    """For each operand, the op on several such constants."""
+    is_elementwise = op in GROUPS["elementwise"]
+    count = 1 if is_elementwise else is_lead * (1 + 2 * is_full)
+    for number, use in enumerate(itertools.islice(varied_uses(op, dtype, "small"), count)):
+        if is_elementwise and op not in ("bitcast", "polygamma"):  # Leave room for special values.
+            needs = [x._replace(shape=x.shape.with_dims([67])) for x in use.operands]
+            use = use._replace(operands=needs)
+        if is_elementwise and len(use.operands) == 1:
+            continue  # The op's own cases fold each special value.
+        for position, need in enumerate(use.operands[:6]):
+            constants = _tempting(need)
+            # The likeliest come first. Only the op's first use goes on to the others.
+            batches = [constants[:_LIKELIEST], constants[_LIKELIEST:]]
+            for index, batch in enumerate(batches[: 1 + (is_full and number == 0)]):
+                if batch:
+                    yield Case(
+                        f"drawn-constant-{number}-{position}-{index}",
+                        functools.partial(_on_each, use, position, batch),
+                        next(_others(use, position)),
+                        more_inputs=functools.partial(_others, use, position),
+                    )
+
+
+def _others(use: Use, position: int) -> Iterator[list[HostArray]]:
+    for arrays in itertools.islice(use.inputs(), use.fills if use.operands[1:] else 1):
+        yield [x for i, x in enumerate(arrays) if i != position]
+
+
+def _on_each(
+    use: Use, position: int, constants: Sequence[HostArray], f: ca.Function, *others: ca.Value
+) -> list[ca.Value]:
+    return [
+        result
+        for constant in constants
+        for result in use.call(f, *others[:position], f.constant(constant), *others[position:])
+    ]
+
+
+def _tempting(need: Need) -> list[HostArray]:
+    """Arrays of one value, or nearly so."""
+    dtype, dims = need.shape.key
+    values: Any
+    if need.span:
+        values = [0, *need.span, 1]
+    elif dtype in dtypes.INEXACT:
+        near = [1 + epsilon(dtype), 1.0004, 1e-30]
+        values = [-0.0, 0, 1, -1, 2, 0.5, np.inf, np.nan, 3, -np.inf, -0.5, 10, *near]
+    elif dtype in dtypes.INTEGER:
+        width = dtypes.bit_width(dtype)
+        whole = [0, 1, -1, 2, 8, -8, 3, 7, width, 255, 2 ** (width // 2) - 1, 2 ** (width // 2 - 1)]
+        values = np.hstack([np.array(whole).astype(dtype), special(dtype)[[0, -1]]])
+    else:
+        values = special(dtype)[:4]
+    arrays = [np.full(dims, x, dtype) for x in narrow(np.asarray(values), dtype)]
+    if need.shape.size > 1 and not need.span:
+        for last in (arrays[1], arrays[min(2, len(arrays) - 1)]):
+            arrays.append(arrays[0].copy())
+            arrays[-1].flat[-1] = last.flat[-1]
+    return arrays
