@@ -10,7 +10,7 @@ import pytest
 from conformance_tests.runner import terminal
 from conformance_tests.runner.outcomes import Outcome, Status
 from conformance_tests.runner.pool import Pool
-from conformance_tests.runner.settings import Settings, Test
+from conformance_tests.runner.settings import Job, Settings
 from conformance_tests.runner.summary import Summary
 
 _POOLS = pytest.StashKey[dict[Settings, Pool]]()
@@ -29,10 +29,10 @@ def suite(
     """A test function that runs every case on the config `backend`, with the command's options."""
     settings = Settings.checked(backend, require, xfail, timeout, jobs, depth)
 
-    @pytest.mark.parametrize("conformance_test", settings.tests(), ids=lambda test: test.name)
-    def test(conformance_test: Test, conformance_outcome: Outcome) -> None:
+    def test(conformance_test: Job, conformance_outcome: Outcome) -> None:
         conclude(conformance_outcome)
 
+    pytest.mark.parametrize("conformance_test", settings.tests(), ids=lambda t: t.name)(test)
     return test
 
 
@@ -47,7 +47,7 @@ def conclude(outcome: Outcome) -> None:
 
 
 @pytest.fixture
-def conformance_outcome(request: pytest.FixtureRequest, conformance_test: Test) -> Outcome:
+def conformance_outcome(request: pytest.FixtureRequest, conformance_test: Job) -> Outcome:
     """What became of the test in a worker process."""
     outcome = _pool(request.config, conformance_test.settings).outcome(conformance_test)
     request.node.stash[_OUTCOME] = dataclasses.asdict(outcome)
@@ -99,7 +99,7 @@ def outcome_of(report: object) -> Outcome | None:
     return Outcome(**fields) if fields else None
 
 
-def _tests_among(items: list[pytest.Item]) -> Iterator[Test]:
+def _tests_among(items: list[pytest.Item]) -> Iterator[Job]:
     for item in items:
         if (call := getattr(item, "callspec", None)) and "conformance_test" in call.params:
             yield call.params["conformance_test"]

@@ -12,9 +12,9 @@ import compute_api as ca
 from compute_api.rewriting import rewrite
 from conformance_tests.fuzzing import child, fuzz
 from conformance_tests.fuzzing.campaign import ops_in, recipes
-from conformance_tests.fuzzing.usages import USAGES
 from conformance_tests.running import WrongResultError
 from conformance_tests.scripts import script
+from conformance_tests.usages import USAGES
 from reference_backend import ReferenceBackend
 from reference_backend.backend import KERNELS
 

@@ -11,9 +11,9 @@ import compute_api as ca
 from conformance_tests.drawn.constants import constant_cases
 from conformance_tests.drawn.fills import with_special_ends
 from conformance_tests.drawn.uses import SCHEMES, varied_uses
-from conformance_tests.fuzzing.usages import GROUPS, USAGES
 from conformance_tests.inputs import LARGE
 from conformance_tests.records import Case
+from conformance_tests.usages import GROUPS, USAGES
 
 _RICH_ELEMENTWISE = ("bitcast", "convert", "reduce_precision")
 

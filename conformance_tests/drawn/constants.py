@@ -12,10 +12,10 @@ from compute_api import dtypes
 from compute_api.dtypes import HostArray
 from conformance_tests.bounds import epsilon
 from conformance_tests.drawn.uses import Use, varied_uses
-from conformance_tests.fuzzing.choices import Need
-from conformance_tests.fuzzing.usages import GROUPS
 from conformance_tests.inputs import special
 from conformance_tests.records import Case
+from conformance_tests.usages import GROUPS
+from conformance_tests.usages.choices import Need
 from reference_backend.precision import narrow
 
 _LIKELIEST = 3

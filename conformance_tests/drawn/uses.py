@@ -10,11 +10,10 @@ import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import HostArray
 from conformance_tests.drawn.fills import fillings
-from conformance_tests.fuzzing.choices import Choices, Dice, Need, UnfitError
-from conformance_tests.fuzzing.recipes import add_op
-from conformance_tests.fuzzing.usages import USAGES
 from conformance_tests.inputs import RAGGED
 from conformance_tests.records import Case
+from conformance_tests.usages import USAGES, add_op
+from conformance_tests.usages.choices import Choices, Dice, Need, UnfitError
 
 _HUGE = (1 << 17) + 63  # Past what 16 bits can count.
 _MOST_ELEMENTS = 1 << 18

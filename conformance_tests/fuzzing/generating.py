@@ -11,9 +11,9 @@ from compute_api import dtypes
 from compute_api.dtypes import DType, DTypes
 from conformance_tests.fuzzing.affinities import COMMON, SEQUELS
 from conformance_tests.fuzzing.arrays import FILLS, SCALES, draw_array, draw_dims
-from conformance_tests.fuzzing.choices import Choices, Dice, Need, UnfitError
-from conformance_tests.fuzzing.recipes import Input, Recipe, Step, add_op
-from conformance_tests.fuzzing.usages import GROUPS, USAGES
+from conformance_tests.fuzzing.recipes import Input, Recipe, Step
+from conformance_tests.usages import GROUPS, USAGES, add_op
+from conformance_tests.usages.choices import Choices, Dice, Need, UnfitError
 
 Supported: TypeAlias = Mapping[str, DTypes]
 """For each op, the dtypes that the backend runs it on."""

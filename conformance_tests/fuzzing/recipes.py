@@ -8,9 +8,8 @@ import numpy as np
 
 import compute_api as ca
 from compute_api.dtypes import DTypes, HostArray
-from compute_api.value import is_value
-from conformance_tests.fuzzing.choices import Choices, Need, UnfitError
-from conformance_tests.fuzzing.usages import USAGES
+from conformance_tests.usages import add_op
+from conformance_tests.usages.choices import Choices, Need, UnfitError
 
 
 class Input(NamedTuple):
@@ -52,18 +51,6 @@ class Recipe:
     def build(self) -> tuple[ca.Program, list[HostArray]]:
         """The program and its arguments. Raises `UnfitError` if an edit has left it invalid."""
         return _Assembly(self).finish()
-
-
-def add_op(c: Choices, x: ca.Value) -> list[ca.Value]:
-    """Adds a use of `c.op` on `x`, or raises `UnfitError`."""
-    usage = USAGES[c.op]
-    if x.rank not in usage.ranks or x.dtype not in ca.OPS[c.op].dtypes:
-        raise UnfitError
-    try:
-        results = usage.add(c, x)
-    except (ca.ShapeError, ca.DTypeError, ca.ArgumentError) as error:
-        raise UnfitError(str(error)) from error
-    return [results] if is_value(results) else list(results)
 
 
 class _Assembly:

@@ -12,9 +12,9 @@ from dataclasses import replace
 import numpy as np
 
 from compute_api.dtypes import HostArray
-from conformance_tests.fuzzing.choices import UnfitError
 from conformance_tests.fuzzing.recipes import Input, Recipe, Step
-from conformance_tests.fuzzing.usages import GROUPS, USAGES
+from conformance_tests.usages import GROUPS, USAGES
+from conformance_tests.usages.choices import UnfitError
 from reference_backend import ReferenceBackend
 
 

@@ -17,7 +17,7 @@ from conformance_tests.reporting import describe_arrays
 from conformance_tests.runner.accuracy import worst_errors
 from conformance_tests.runner.outcomes import Fault, Outcome, Status
 from conformance_tests.runner.requirements import is_core
-from conformance_tests.runner.settings import Test
+from conformance_tests.runner.settings import Job
 from conformance_tests.running import (
     Judge,
     Mode,
@@ -48,7 +48,7 @@ def load(config: str) -> None:
         raise ca.ConfigError(f"the backend {config!r} declares what it cannot: {'; '.join(stray)}")
 
 
-def judge(test: Test) -> Outcome:
+def judge(test: Job) -> Outcome:
     """Runs `test` in each of its modes, until one fails."""
     backend, trial = _backend_and_trial(test)
     outcome, mode = test.blank, test.modes[0]
@@ -82,7 +82,7 @@ def judge(test: Test) -> Outcome:
     return outcome
 
 
-def explain_death(test: Test, outcome: Outcome) -> Outcome:
+def explain_death(test: Job, outcome: Outcome) -> Outcome:
     """`outcome`, a crash or a hang, with what else can be said without running it again."""
     _, trial = _backend_and_trial(test)
     inputs = trial.case.inputs if isinstance(trial.case, Case) else ()
@@ -92,7 +92,7 @@ def explain_death(test: Test, outcome: Outcome) -> Outcome:
     )
 
 
-def _backend_and_trial(test: Test) -> tuple[ca.Backend, Trial]:
+def _backend_and_trial(test: Job) -> tuple[ca.Backend, Trial]:
     return ca.get_backend(test.settings.backend), trials_of(
         test.blank.subject, test.settings.depth
     )[test.name]
@@ -155,7 +155,7 @@ def _described(error: Exception, trial: Trial, mode: Mode) -> tuple[str, str]:
 
 
 def _with_clues(
-    outcome: Outcome, test: Test, trial: Trial, mode: Mode, error: Exception | None
+    outcome: Outcome, test: Job, trial: Trial, mode: Mode, error: Exception | None
 ) -> Outcome:
     """`outcome`, with the ops that may be to blame and the shortest script that fails."""
     (backend, listed), config = _backend_and_trial(test), test.settings.backend

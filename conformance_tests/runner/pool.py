@@ -11,7 +11,7 @@ import compute_api as ca
 from conformance_tests.runner import judging
 from conformance_tests.runner.known_failures import entry_for
 from conformance_tests.runner.outcomes import Fault, Outcome, Status
-from conformance_tests.runner.settings import Settings, Test
+from conformance_tests.runner.settings import Job, Settings
 from conformance_tests.worker import Worker, WorkerDied
 
 # Once a subject has hung this often, the rest of its tests get a smaller share of the time.
@@ -32,12 +32,12 @@ class Pool:
         self._hangs: collections.Counter[str] = collections.Counter()
         self._load_error: ca.ConfigError | None = None
 
-    def submit(self, test: Test) -> None:
+    def submit(self, test: Job) -> None:
         """Starts `test` when a worker is free."""
         if test.name not in self._futures:
             self._futures[test.name] = self._threads.submit(self._run, test)
 
-    def outcome(self, test: Test) -> Outcome:
+    def outcome(self, test: Job) -> Outcome:
         """Waits for `test`. Raises `ConfigError` if the backend cannot load."""
         self.submit(test)
         return self._futures.pop(test.name).result()
@@ -51,7 +51,7 @@ class Pool:
         for worker in self._workers:
             worker.close()
 
-    def _run(self, test: Test) -> Outcome:
+    def _run(self, test: Job) -> Outcome:
         if self._load_error:
             raise ca.ConfigError(str(self._load_error))
         worker = self._idle.get()
@@ -68,7 +68,7 @@ class Pool:
         seconds = round(time.perf_counter() - began, 4)
         return dataclasses.replace(outcome, known_failure=entry, seconds=seconds)
 
-    def _judged(self, worker: Worker, test: Test) -> Outcome:
+    def _judged(self, worker: Worker, test: Job) -> Outcome:
         worker.timeout = timeout = self._settings.timeout
         if self._hangs[test.blank.subject] >= _HANGS_BEFORE_HURRYING:
             worker.timeout = min(timeout, max(timeout * _HURRIED_SHARE, _LEAST_SECONDS))

@@ -10,7 +10,7 @@ from rich.progress import Progress
 import compute_api as ca
 from conformance_tests import plugin
 from conformance_tests.runner.outcomes import Outcome
-from conformance_tests.runner.settings import Settings, Test
+from conformance_tests.runner.settings import Job, Settings
 from conformance_tests.runner.summary import Summary
 
 
@@ -42,13 +42,13 @@ def run(settings: Settings, keyword: str, junit: Path | None, progress: Progress
     return Summary(settings, driver.outcomes, seconds, is_selection=bool(keyword.strip()))
 
 
-def test_case(conformance_test: Test, conformance_outcome: Outcome) -> None:
+def test_case(conformance_test: Job, conformance_outcome: Outcome) -> None:
     """One case of the suite."""
     plugin.conclude(conformance_outcome)
 
 
 class _Driver:
-    def __init__(self, tests: list[Test], progress: Progress) -> None:
+    def __init__(self, tests: list[Job], progress: Progress) -> None:
         self.outcomes: list[Outcome] = []
         self.error: BaseException | None = None
         self._tests, self._progress = tests, progress

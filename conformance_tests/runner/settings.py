@@ -19,14 +19,12 @@ MAX_JOBS = 256
 _MOST_DEFAULT_JOBS = 8  # Each worker loads the backend, and takes its share of a device's memory.
 
 
-class Test(NamedTuple):
+class Job(NamedTuple):
     """A trial without its arrays, as a worker is told of it."""
 
     settings: Settings
     blank: Outcome
     modes: tuple[Mode, ...]
-
-    __test__ = False  # type: ignore[misc]
 
     @property
     def name(self) -> str:
@@ -76,10 +74,10 @@ class Settings:
         """What `checked` makes these settings from, as plain data."""
         return [self.backend, self.require, self.xfail, self.timeout, self.jobs, self.depth.value]
 
-    def tests(self, keyword: str = "") -> list[Test]:
+    def tests(self, keyword: str = "") -> list[Job]:
         """The tests of this depth that the expression `keyword` selects."""
         return [
-            Test(self, Outcome(t.name, t.subject, t.group, t.dtype), tuple(modes))
+            Job(self, Outcome(t.name, t.subject, t.group, t.dtype), tuple(modes))
             for t in select(keyword, self.depth)
             if (modes := modes_of(t, self.depth))
         ]

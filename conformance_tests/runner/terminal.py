@@ -23,8 +23,8 @@ def show(summary: Summary, console: Console) -> None:
     for cause in summary.causes:
         _show_cause(cause, console)
     console.print()
-    for line in closing_lines(summary):
-        console.print(Text(line), soft_wrap=True)
+    for text in closing_lines(summary):
+        console.print(Text(text), soft_wrap=True)
     style = "bold red" if summary.failures else "bold green"
     verdict = f"{printable(summary.settings.backend)}: {summary.verdict} ({summary.seconds:.0f} s)"
     console.print(Text(verdict, style), soft_wrap=True)

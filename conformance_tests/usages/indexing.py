@@ -4,7 +4,7 @@ from typing import Any
 
 import compute_api as ca
 from compute_api.ops.scattering import MODE_DTYPES
-from conformance_tests.fuzzing.choices import ARRAYS, Choices, usages
+from conformance_tests.usages.choices import ARRAYS, Choices, usages
 
 
 def _part(c: Choices, size: int) -> int:

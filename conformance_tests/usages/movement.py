@@ -3,7 +3,7 @@
 from typing import Any
 
 import compute_api as ca
-from conformance_tests.fuzzing.choices import ARRAYS, MATRICES, Choices, usages
+from conformance_tests.usages.choices import ARRAYS, MATRICES, Choices, usages
 
 
 def _reshape(c: Choices, x: ca.Value) -> Any:

@@ -4,7 +4,7 @@ from typing import Any
 
 import compute_api as ca
 from compute_api import dtypes
-from conformance_tests.fuzzing.choices import ARRAYS, Choices, usages
+from conformance_tests.usages.choices import ARRAYS, Choices, usages
 
 
 def _state(c: Choices) -> ca.Value:

@@ -4,7 +4,7 @@ from typing import Any
 
 import compute_api as ca
 from compute_api import dtypes
-from conformance_tests.fuzzing.choices import Choices, usages
+from conformance_tests.usages.choices import Choices, usages
 
 UNARY = """
     abs neg sign floor ceil round round_even exp expm1 log log1p logistic sqrt rsqrt cbrt sin cos

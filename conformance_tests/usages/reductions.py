@@ -5,8 +5,8 @@ from typing import Any
 
 import compute_api as ca
 from compute_api import dtypes
-from conformance_tests.fuzzing.choices import ARRAYS, Choices, usages
 from conformance_tests.helpers.folds import last_nonzero, usual, usual_ops_for
+from conformance_tests.usages.choices import ARRAYS, Choices, usages
 
 
 def window(c: Choices, rank: int) -> dict[str, Any]:

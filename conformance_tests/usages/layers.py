@@ -4,8 +4,8 @@ from typing import Any
 
 import compute_api as ca
 from compute_api import dtypes
-from conformance_tests.fuzzing.choices import ARRAYS, Choices, UnfitError, usages
-from conformance_tests.fuzzing.usages.reductions import window
+from conformance_tests.usages.choices import ARRAYS, Choices, UnfitError, usages
+from conformance_tests.usages.reductions import window
 
 _EPSILONS = (1e-5, 1e-5, 1.0, 0.0)
 _MOST_SCORES = 1 << 19

@@ -5,7 +5,7 @@ from typing import Any
 
 import compute_api as ca
 from compute_api import dtypes
-from conformance_tests.fuzzing.choices import Choices, usages
+from conformance_tests.usages.choices import Choices, usages
 
 # Each keeps the shape and dtype of `x`, as the body of a loop must.
 _LINKS: dict[str, Callable[[ca.Function, ca.Value, ca.Value], ca.Value]] = {

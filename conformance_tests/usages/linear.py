@@ -5,7 +5,7 @@ from typing import Any
 
 import compute_api as ca
 from compute_api import dtypes
-from conformance_tests.fuzzing.choices import ARRAYS, MATRICES, Choices, UnfitError, usages
+from conformance_tests.usages.choices import ARRAYS, MATRICES, Choices, UnfitError, usages
 
 _LARGEST_SOLVED = 65  # The reference solves row by row.
 
