@@ -12,6 +12,7 @@ import compute_api as ca
 from compute_api.rewriting import rewrite
 from conformance_tests.fuzzing import child, fuzz
 from conformance_tests.fuzzing.campaign import ops_in, recipes
+from conformance_tests.runner.cli import main
 from conformance_tests.running import WrongResultError
 from conformance_tests.scripts import script
 from conformance_tests.usages import USAGES
@@ -147,3 +148,38 @@ def test_every_op_but_outfeed_is_reached_and_every_dtype():
     assert {x.dtype for x in arrays} == ca.dtypes.ALL
     assert {x.ndim for x in arrays} == set(range(9))
     assert {0, 4096, 40_000} <= {size for x in arrays for size in x.shape}
+
+
+def test_the_command_exits_0_on_a_right_backend_and_names_its_seed(capsys):
+    assert main(["--backend", "reference", "--fuzz", "2", "--seed", "0"]) == 0
+    first, last = capsys.readouterr().out.splitlines()
+    assert first == "Fuzzing reference with --seed 0"
+    assert last.endswith("none failed")
+
+
+def test_the_command_exits_1_with_a_script_that_fails(capsys):
+    assert main(["--backend", f"{__name__}.loses_nan", "--fuzz", "120", "--seed", "1"]) == 1
+    text, _, verdict = capsys.readouterr().out.partition("To reproduce:")[2].rpartition("\n\n")
+    assert verdict.endswith("the last one failed\n")
+    with pytest.raises(WrongResultError):
+        exec(text, {})
+
+
+@pytest.mark.parametrize("seconds", ["0", "-1", "nan", "inf"])
+def test_the_command_exits_2_for_seconds_out_of_range(seconds, capsys):
+    assert main(["--backend", "reference", "--fuzz", seconds]) == 2
+    assert "expected a number of seconds above 0" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "says"),
+    [
+        (["--fuzz", "soon"], "invalid float value"),
+        (["--seed", "0"], "--seed is for --fuzz"),
+        (["--fuzz", "1", "-k", "exp"], "-k is for the cases"),
+    ],
+)
+def test_the_command_exits_2_for_bad_usage(arguments, says, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["--backend", "reference", *arguments])
+    assert says in capsys.readouterr().err
