@@ -12,6 +12,7 @@ import compute_api as ca
 import embed
 from benchmarks import model
 from benchmarks.harness import Row
+from benchmarks.unguarded import Unguarded
 from networks import bert
 from xla_backend import XlaBackend
 
@@ -30,24 +31,13 @@ CODE: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
 }
 
 
-class Unguarded(XlaBackend):
-    """The same lowerings, without the guards. It gives wrong answers, so it is only timed."""
-
-    def __init__(self, like: XlaBackend) -> None:
-        super().__init__(like.device, tune=like.tuned)
-        self.kernels = self.unguarded_kernels()
-
-    def guarded(self, program: ca.Program) -> tuple[ca.Program, dict[str, str | bool]]:
-        return program, {}
-
-
 def waited(function: Callable[..., Any], *arguments: Any) -> Any:
     result = function(*arguments)
     return result.wait() if isinstance(result, ca.Buffer) else result.block_until_ready()
 
 
 def rows(backend: XlaBackend) -> Iterator[Row]:
-    backends = {"guarded": backend, "unguarded": Unguarded(backend)}
+    backends = {"guarded": backend, "unguarded": Unguarded(backend.device, tune=backend.tuned)}
     rng = np.random.default_rng(0)
     arrays = [rng.standard_normal(dims, np.float32) for dims in [(4096, 1024), (1024,)]]
     buffers = [backend.buffer(x) for x in arrays]

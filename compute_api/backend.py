@@ -147,7 +147,9 @@ class Backend(abc.ABC):
     def import_dlpack(self, tensor: Any) -> tuple[Any, Shape]:
         """An array that shares the memory of `tensor`, and its shape."""
         array = np.from_dlpack(tensor)
-        return self.to_device(np.asarray(array, order="C")), Shape(array.dtype, array.shape)
+        if not array.flags.c_contiguous:
+            raise ValueError("it is not in row-major order")
+        return self.to_device(array), Shape(array.dtype, array.shape)
 
     def export_dlpack(self, array: Any) -> Any:
         """An object that speaks DLPack for `array`."""

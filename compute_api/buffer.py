@@ -84,7 +84,11 @@ class Buffer:
         return self.__copy__()
 
     def __dlpack__(self, **options: Any) -> Any:
-        return self.backend.export_dlpack(self.wait().native).__dlpack__(**options)
+        array = self.backend.export_dlpack(self.wait().native)
+        try:
+            return array.__dlpack__(**options)
+        except RuntimeError as error:  # The protocol names one error for what cannot be shared.
+            raise BufferError(f"DLPack cannot share this {self.shape} buffer: {error}") from error
 
     def __dlpack_device__(self) -> Any:
         return self.backend.export_dlpack(self._live_array()).__dlpack_device__()

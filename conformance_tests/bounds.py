@@ -47,8 +47,12 @@ class Bound:
     Any other error applies only to finite floats."""
     keeps_bits: bool = False
     """Whether the op only moves data, so that subnormals and the bits of a NaN come through."""
-    signed_zeros: bool = True
-    """Whether the sign of a zero result counts."""
+    signed_zeros: bool | Callable[[Mapping[str, Any]], bool] = True
+    """Whether the sign of a zero result counts, which may depend on the attributes."""
+
+    def counts_zero_signs(self, attributes: Mapping[str, Any]) -> bool:
+        """`signed_zeros`, for a node with these attributes."""
+        return self.signed_zeros(attributes) if callable(self.signed_zeros) else self.signed_zeros
 
 
 BITS = Bound("every bit", keeps_bits=True)

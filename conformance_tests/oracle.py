@@ -41,9 +41,9 @@ class Oracle:
     ) -> None:
         self._random_runs = random_runs
         self._program, self._inputs, self._flushes = program, inputs, flushes_subnormals
-        bounds = [catalogue.records()[node.op].bound for node in program.walk()]
-        self._keeps_bits = all(bound and bound.keeps_bits for bound in bounds)
-        self._signed_zeros = all(bound and bound.signed_zeros for bound in bounds)
+        nodes = [(catalogue.records()[node.op].bound, node.attributes) for node in program.walk()]
+        self._keeps_bits = all(bound and bound.keeps_bits for bound, _ in nodes)
+        self._signed_zeros = all(bound and bound.counts_zero_signs(a) for bound, a in nodes)
         self._met_subnormals = self._several = False
         self._runs_by_flush: dict[tuple[str, ...], list[list[HostArray]]] = {}
         self.results = self._run(0)
@@ -127,6 +127,7 @@ def _among(
     if actual.dtype not in dtypes.ANY_FLOAT:
         least, most = functools.reduce(np.minimum, runs), functools.reduce(np.maximum, runs)
         return np.asarray(met | (agrees & (least <= actual) & (actual <= most)))
+    limit = dtypes.highest(actual.dtype)
     actual, centre, runs = wide(actual), wide(centre), list(map(wide, runs))
     least, most = functools.reduce(np.fmin, runs), functools.reduce(np.fmax, runs)
     below, above = runs[0] - least, most - runs[0]
@@ -135,5 +136,5 @@ def _among(
     inside = (actual - centre <= above) & (centre - actual <= below) & (least < most)
     if signed_zeros and factor == 1:
         inside &= ~((actual == 0) & (centre == 0))
-    unbounded = (least == -np.inf) & (most == np.inf)
+    unbounded = (least == -limit) & (most == limit)
     return np.asarray(met | inside | unbounded | _same(actual, centre, signed_zeros))

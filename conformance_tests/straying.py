@@ -108,7 +108,7 @@ class StrayingBackend(ReferenceBackend):
         too_far = (np.abs(wide(moved) - exact) > error) & np.isfinite(moved)
         moved = np.where(too_far, np.nextafter(moved, x), moved)
         moved = np.where(np.isfinite(exact) & (error > 0), moved, x)
-        return np.where(error == np.inf, narrow(signs * np.inf, x.dtype), moved)
+        return np.where(error == np.inf, narrow(signs * dtypes.highest(x.dtype), x.dtype), moved)
 
 
 def parts(x: HostArray) -> HostArray:

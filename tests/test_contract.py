@@ -59,10 +59,7 @@ class CoreOnly(ReferenceBackend):
 
 
 @pytest.mark.parametrize("name", BY_NAME)
-def test_our_backends_keep_it(backend, name, request):
-    if (backend.name, name) == ("xla", "dlpack_imports_respect_strides"):
-        reason = "XLA imports a transposed tensor in a layout that its executables refuse"
-        request.applymarker(pytest.mark.xfail(reason=reason, raises=WrongResultError))
+def test_our_backends_keep_it(backend, name):
     BY_NAME[name](backend)
 
 

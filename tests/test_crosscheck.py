@@ -142,3 +142,11 @@ def test_config_reaches_the_tested_backend():
         ca.get_backend("crosscheck:nope")
     with pytest.raises(ca.ConfigError, match="unknown option 'speed'"):
         ca.get_backend("crosscheck:xla,speed=9")
+    with pytest.raises(ca.ConfigError, match="no option 'name'"):
+        ca.get_backend("crosscheck,name=reference")
+
+
+def test_a_signalling_nan_raises_no_warning():
+    x = np.array([0x7F800001], np.uint32).view(np.float32)
+    result = ca.jit(lambda f, x: f.reverse(x), backend="crosscheck:xla")(x)
+    assert np.asarray(result).tobytes() == x.tobytes()

@@ -78,3 +78,17 @@ def test_the_default_body_mode_goes_round_the_kernel():
     for mode in (Mode.PARAMETERS, Mode.CONSTANTS):
         with pytest.raises(WrongResultError, match=mode):
             run_case(broken, case, [mode], "rsqrt")
+
+
+def test_a_scatter_that_only_chooses_keeps_the_sign_of_a_zero():
+    axes = {"offset_axes": [], "collapsed_axes": [0], "indexed_axes": [0]}
+    inputs = [[-0.0], array([[0]], "int32"), [0.0]]
+    assert accepts(op("scatter", mode="max", **axes), inputs, [0.0])
+    assert not accepts(op("scatter", mode="max", **axes), inputs, [-0.0])
+
+
+def test_either_contested_update_may_win_in_a_dtype_without_infinity():
+    call = op("scatter", mode="set", offset_axes=[], collapsed_axes=[0], indexed_axes=[0])
+    x, updates = array([0], "float8_e4m3fn"), array([1, 2], "float8_e4m3fn")
+    for winner in updates:
+        assert accepts(call, [x, array([[0], [0]], "int32"), updates], [winner])

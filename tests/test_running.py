@@ -90,3 +90,8 @@ def test_a_failing_kernel_is_reported_at_its_line():
         with pytest.raises(ca.ExecutionError, match=says) as caught:
             run(np.ones((2, 3), "float32"))
         assert (caught.value.op, caught.value.location.file) == ("exp", __file__)
+
+
+def test_what_dlpack_cannot_share_is_a_buffer_error(backend):
+    with pytest.raises(BufferError):
+        backend.buffer([1, 2], "int4").__dlpack__()

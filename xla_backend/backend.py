@@ -94,6 +94,9 @@ class XlaBackend(ca.Backend):
     def import_dlpack(self, tensor: Any) -> tuple[jax.Array, ca.Shape]:
         with transfer_settings():
             array = jax.dlpack.from_dlpack(tensor, device=self.jax_device, copy=False)
+        order = list(array.format.layout.major_to_minor)
+        if order != sorted(order):  # JAX takes it, but an executable has one layout.
+            raise ValueError("it is not in row-major order")
         return array, ca.Shape(array.dtype, array.shape)
 
     def load(self, program: ca.Program, donated: Sequence[int]) -> XlaExecutable:

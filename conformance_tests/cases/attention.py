@@ -105,6 +105,8 @@ def _causal_cases(dtype: ca.DType) -> Iterator[Case]:
 
 
 def _edge_cases(dtype: ca.DType, whole: HostArray) -> Iterator[Case]:
+    yield _case("many-keys", dtype, 3, 1031)
+    yield _case("many-queries", dtype, 1031, 3)
     yield _case("seen-nan-key", dtype, 70, 130, spoiled=[77], spoil="k")
     yield _case("seen-nan-value", dtype, 9, 17, spoiled=[7], spoil="v")
     yield _case("sharp", dtype, 33, 67, depth=64, reach=20)

@@ -157,6 +157,7 @@ RECORDS = [
             Case("collatz", _collatz_steps, _ints(27, 3), (1, 111)),
             Case("nested", _triangular, _ints(100), 5050),
             Case("never", lambda f, x: f.while_loop(lambda f, x: False, _same, x), _ints(4), 4),
+            _count_in("int32", 0, 5000, 1, 5000),
             _count_in("uint8", 250, 4, 2, 5),
             _count_in("int8", 100, -116, 20, 2),
             Case(

@@ -7,7 +7,7 @@ import compute_api as ca
 from compute_api.dtypes import HostArray
 from conformance_tests.bounds import BITS
 from conformance_tests.cases.control import all_kinds, same_bits
-from conformance_tests.inputs import array, random
+from conformance_tests.inputs import LARGE, array, random
 from conformance_tests.records import Case, Invalid, OpRecord, op
 
 Feed = Callable[[ca.Function, ca.Value], None]
@@ -42,6 +42,7 @@ def _each(f: ca.Function, feed: Feed, *values: ca.Value) -> ca.Value:
 
 def _cases(dtype: ca.DType) -> Iterator[Case]:
     arrays = [all_kinds(dtype), random(dtype, [2, 3]), random(dtype, []), random(dtype, [2, 0])]
+    arrays.append(random(dtype, [3, LARGE]))
     yield _feeding("each-shape", _each, arrays, arrays)
 
 

@@ -56,8 +56,11 @@ def _gather_cases(dtype: ca.DType) -> Iterator[Case]:
     yield Case("empty-slices", _gather([1], [0], [0], [1, 0]), [x, _indices(3, 1)])
     along = _gather([], [1], [1], [1, 1], operand_batch_axes=[0], index_batch_axes=[0])
     yield Case("empty-batch", along, [x[:0], _indices(0, 2, 1)])
-    false_hint = _gather([1], [0], [0], [1, 33], indices_are_sorted=True)
-    yield Case("false-hint", false_hint, [x, array([[5], [0], [3]], "int32")], x[[5, 0, 3]])
+    hinted = _gather([1], [0], [0], [1, 33], indices_are_sorted=True)
+    yield Case("false-hint", hinted, [x, array([[5], [0], [3]], "int32")], x[[5, 0, 3]])
+    repeats = [[1, 1, 3], [0, 2, 2], [2, 2, 2], [4, 5, 6], [-1, 0, 1], [5, 6, 7]]
+    sorted_starts = [[x, array(starts, "int32")[:, None]] for starts in repeats]
+    yield Case("true-hint", hinted, sorted_starts[0], more_inputs=lambda: sorted_starts[1:])
     deep = _gather([*range(1, 32)], [3], [3, 30], [1, 1, 2, 1] + [1] * 26 + [2, 2])
     yield Case(
         "rank-32", deep, [awkward_bits(dtype, [1, 2, 2, 3] + [1] * 26 + [4, 2]), _indices(3, 2)]

@@ -53,7 +53,7 @@ _BOUND = Bound(
     "update (2 if complex), unless a partial product can overflow or underflow. set and regions: "
     "exact with one update; with several, the result of any order",
     _error,
-    signed_zeros=False,
+    signed_zeros=lambda attributes: attributes["mode"] in ("set", "min", "max"),
 )
 
 
@@ -101,19 +101,6 @@ def _set_rows(name: str, mode: Any, *inputs: HostArray) -> Case:
     return Case(name, _rows(mode), inputs, check=functools.partial(_each_from_one_update, *inputs))
 
 
-def _extreme_of_special_values(mode: str, dtype: ca.DType) -> Case:
-    x, updates = special_pairs(dtype)
-    zeros = (x == 0) & (updates == 0)
-    signs = np.signbit(wide(x[zeros])), np.signbit(wide(updates[zeros]))
-    negative = signs[0] | signs[1] if mode == "min" else signs[0] & signs[1]
-    return Case(
-        f"{mode}-special",
-        _elements(mode),
-        [x, _at(*range(len(x))), updates],
-        check=lambda result: np.array_equal(np.signbit(wide(result[zeros])), negative),
-    )
-
-
 def _few_rows(mode: str, dtype: ca.DType) -> Case:
     """So few updates that a backend may treat them apart. The other rows must keep their bits."""
     x, at = awkward_bits(dtype, [999, 5]), _at(7, 998, 7, 999, -1, 7, 0)
@@ -141,9 +128,7 @@ def _cases(dtype: ca.DType) -> Iterator[Case]:
             yield Case(f"{mode}-rows", _rows(mode), operands)
             if dtype in dtypes.FLOAT:
                 yield _few_rows(mode, dtype)
-            if dtype in dtypes.FLOAT and mode in ("min", "max"):
-                yield _extreme_of_special_values(mode, dtype)
-            elif mode in ("add", "mul"):
+            if dtype in dtypes.FLOAT or mode in ("add", "mul"):
                 first, second = special_pairs(dtype)
                 yield Case(
                     f"{mode}-special", _elements(mode), [first, _at(*range(len(first))), second]

@@ -21,7 +21,8 @@ def _assorted(dtype: DType) -> list[HostArray]:
     repeated = np.broadcast_to(bit_patterns(dtype, []), [5])
     zeros = np.array([0, -0.0, 0]).astype(dtype)
     sizes: list[list[int]] = [[], [0, 2], [3, 5], [5, LARGE]]
-    return [special(dtype), repeated, zeros, *[bit_patterns(dtype, dims) for dims in sizes]]
+    nearly = np.where(np.arange(LARGE) == LARGE - 2, *np.array([1, 0]).astype(dtype))
+    return [special(dtype), repeated, zeros, nearly, *[bit_patterns(dtype, dims) for dims in sizes]]
 
 
 def _parameter_cases(dtype: DType) -> Iterator[Case]:

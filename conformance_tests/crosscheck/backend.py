@@ -22,6 +22,8 @@ class CrosscheckBackend(ca.Backend):
     name = "crosscheck"
 
     def __init__(self, device: str | ca.Backend = "xla", **options: object) -> None:
+        if "name" in options:
+            raise ca.ConfigError("crosscheck has no option 'name'; expected crosscheck:NAME")
         config = device if isinstance(device, ca.Backend) else {**options, "name": device}
         self.tested = tested = ca.get_backend(config)
         self.device = str(tested)

@@ -63,8 +63,8 @@ def _beyond_tolerance(actual: HostArray, expected: HostArray) -> HostArray:
     """Floats must agree in half their digits, counted from no lower than the median magnitude."""
     if actual.dtype not in dtypes.INEXACT | dtypes.FLOAT8:
         return np.asarray(actual != expected)
-    tolerance, actual, expected = epsilon(actual.dtype) ** 0.5, wide(actual), wide(expected)
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"):  # Even widening a signalling NaN warns.
+        tolerance, actual, expected = epsilon(actual.dtype) ** 0.5, wide(actual), wide(expected)
         sizes = np.where(np.isfinite(expected), np.abs(expected), 0)
         typical = np.median(sizes[sizes > 0]) if sizes.any() else 0
         close = np.abs(actual - expected) <= tolerance * np.maximum(sizes, typical)

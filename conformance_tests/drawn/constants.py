@@ -11,6 +11,7 @@ import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import HostArray
 from conformance_tests.bounds import epsilon
+from conformance_tests.drawn.fills import fillings
 from conformance_tests.drawn.uses import Use, varied_uses
 from conformance_tests.inputs import special
 from conformance_tests.records import Case
@@ -19,13 +20,16 @@ from conformance_tests.usages.choices import Need
 from reference_backend.precision import narrow
 
 _LIKELIEST = 3
+_CANDIDATES = 3
 
 
 def constant_cases(op: str, dtype: ca.DType, *, is_lead: bool, is_full: bool) -> Iterator[Case]:
     """For each operand, the op on several such constants."""
     is_elementwise = op in GROUPS["elementwise"]
     count = 1 if is_elementwise else is_lead * (1 + 2 * is_full)
-    for number, use in enumerate(itertools.islice(varied_uses(op, dtype, "small"), count)):
+    drawn = itertools.islice(varied_uses(op, dtype, "small"), count and _CANDIDATES)
+    # A use with fewer operands has made one of them itself.
+    for number, use in enumerate(sorted(drawn, key=lambda use: -len(use.operands))[:count]):
         if is_elementwise and op not in ("bitcast", "polygamma"):  # Leave room for special values.
             needs = [x._replace(shape=x.shape.with_dims([67])) for x in use.operands]
             use = use._replace(operands=needs)
@@ -61,7 +65,7 @@ def _on_each(
 
 
 def _tempting(need: Need) -> list[HostArray]:
-    """Arrays of one value, or nearly so."""
+    """Arrays of one value, or nearly so, and last one of many values."""
     dtype, dims = need.shape.key
     values: Any
     if need.span:
@@ -80,4 +84,4 @@ def _tempting(need: Need) -> list[HostArray]:
         for last in (arrays[1], arrays[min(2, len(arrays) - 1)]):
             arrays.append(arrays[0].copy())
             arrays[-1].flat[-1] = last.flat[-1]
-    return arrays
+    return [*arrays, *next(fillings([need], seed=0))]

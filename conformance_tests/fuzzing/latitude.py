@@ -79,7 +79,10 @@ class _FreeBackend(StrayingBackend):
         bound = catalogue.records()[node.op].bound
         if bound is None or bound.keeps_bits:
             return results
-        return [self._with_free_bits(x, signed_zeros=bound.signed_zeros) for x in results]
+        return [
+            self._with_free_bits(x, signed_zeros=bound.counts_zero_signs(attributes))
+            for x in results
+        ]
 
     def _flushed(self, arrays: Sequence[HostArray], place: str) -> Sequence[HostArray]:
         if not self._flushes:

@@ -291,7 +291,7 @@ def _attention_error(step: Step) -> Any:
     if values.sum(2).max(initial=0) > kept.largest:
         error = kept.unless_overflow(error, np.broadcast_to(visible, scores.shape) @ values)
     if np.isinf(v).any():  # An infinite value times a weight that underflows is NaN.
-        vanishing = visible & (log_weights - score_error < np.log(kept.tiny))
+        vanishing = visible & ~(log_weights - score_error >= np.log(kept.tiny))
         error = np.where(vanishing @ np.isinf(v).astype(float) > 0, np.inf, error)
     return error
 
