@@ -1,0 +1,1 @@
+"""The second batch of mutants."""
