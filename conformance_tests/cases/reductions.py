@@ -45,6 +45,8 @@ def _cases(name: str, step: str, dtype: ca.DType) -> Iterator[Case]:
         yield Case(
             "nans-and-zeros-in-columns", op(name, axes=0), [traps_for(step, dtype, [99, 67])]
         )
+    if dtype in (dtypes.float16, dtypes.bfloat16):  # It must not round between the axes.
+        yield Case("several-axes", op(name, axes=(0, 2, 3)), [terms([3, 67, 2, 5])])
     if dtype in (dtypes.float32, dtypes.int8):
         yield Case("columns", op(name, axes=0), [terms([301, 33])])
         yield Case("all", op(name), [terms([17, 16, 17])])

@@ -16,6 +16,7 @@ def write_json(summary: Summary, path: Path) -> None:
     """The totals, and every outcome."""
     report = {
         "backend": summary.settings.backend,
+        "depth": summary.settings.depth.value,
         "verdict": summary.verdict,
         "seconds": round(summary.seconds, 1),
         "counts": summary.counts._asdict(),

@@ -9,6 +9,7 @@ from rich.text import Text
 from conformance_tests.runner.causes import Cause
 from conformance_tests.runner.outcomes import printable
 from conformance_tests.runner.summary import Counts, Summary
+from conformance_tests.selection import Depth
 
 MARKS = {"passed": ".", "failed": "F", "unsupported": "u", "partial": "p"}
 _STYLES = {"passed": "green", "failed": "bold red", "unsupported": "yellow", "partial": "yellow"}
@@ -38,6 +39,8 @@ def closing_lines(summary: Summary) -> Iterator[str]:
     notes = [f"{len(summary.known)} known"] * bool(summary.known)
     notes += [f"{required} unsupported but required"] * bool(required)
     yield f"Cases: {summary.counts}{''.join(f'; {note}' for note in notes)}"
+    if summary.settings.depth is not Depth.FULL:
+        yield f"At depth {summary.settings.depth}, these are a sample; depth full runs every case."
     for name, coverage in summary.coverage.items():
         yield f"Covered of the {name}{summary.scope}: {coverage}"
 
