@@ -1,10 +1,12 @@
-"""Constants that look like a pattern which a compiler has a shorter form for."""
+"""Constants that a compiler works with ahead of time, or has a shorter form for."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
 
 import ml_dtypes
 import numpy as np
 
+import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import DType
 from conformance_tests.inputs import array
@@ -36,4 +38,31 @@ def _cases() -> Iterator[Case]:
         )
 
 
-CASES = list(_cases())
+def _zeros_over_themselves() -> Iterator[Case]:
+    for dtype in dtypes.in_order(dtypes.INTEGER):
+        zero = array(0, dtype)
+        yield Case(f"zero-over-itself-{dtype}", lambda f, n: f.div(n, n), [zero], ~zero)
+    yield Case("zero-over-its-xor", lambda f, n: f.div(n, n ^ 0), [array([0, 5], "int32")], [-1, 1])
+
+
+def _known_nans() -> Iterator[Case]:
+    """A compiler can work out these NaNs, and must still take them through `exp`."""
+    sources: dict[str, Callable[..., ca.Value]] = {
+        "log": lambda f, x: f.log(f.constant(-1, x.dtype)),
+        "sum": lambda f, x: x + math.nan,
+        "choice": lambda f, x: f.where(x > 0, math.nan, f.constant(1, x.dtype)),
+        "padding": lambda f, x: f.pad(x, math.nan, padding=[(1, 1)]),
+        "padded-root": lambda f, x: f.sqrt(f.pad(x, -1, padding=[(1, 1)])),
+        "count": lambda f, x: f.log(f.iota(shape=x.shape, axis=0) - 2),
+    }
+    for dtype in ("float16", "bfloat16", "float32"):
+        for name, source in sources.items():
+            yield Case(f"exp-of-nan-{name}-{dtype}", _exp_of(source), [array([1] * 3, dtype)])
+    yield Case("softmax-of-nan-log", lambda f: f.softmax(f.log(f.constant([-1.0]))), [], math.nan)
+
+
+def _exp_of(source: Callable[..., ca.Value]) -> Callable[..., ca.Value]:
+    return lambda f, x: f.exp(source(f, x))
+
+
+CASES = [*_cases(), *_zeros_over_themselves(), *_known_nans()]

@@ -19,8 +19,10 @@ from xla_backend.guards import algebra, ynn
 from xla_backend.guards.activations import round_softmax_operands
 from xla_backend.guards.casts import keep_roundings
 from xla_backend.guards.constants import hide_constants
+from xla_backend.guards.folding import hide_nans
 from xla_backend.guards.options import compiler_options, must_avoid_ynn
 from xla_backend.guards.veils import Rule, add_veils
+from xla_backend.versions import OLD_JAX
 
 __all__ = ["compiler_options", "guard_kernels", "guard_program"]
 
@@ -45,6 +47,8 @@ def guard_program(program: ca.Program, platform: str) -> ca.Program:
     if platform == "cpu" and ynn.is_in_reach(program):
         rules.append(ynn)
     has_ynn = platform == "cpu" and not must_avoid_ynn(program)
+    if platform == "cpu" and OLD_JAX:
+        program = hide_nans(program)
     program = round_softmax_operands(program, has_ynn=has_ynn)
     program = hide_constants(add_veils(keep_roundings(program), rules))
     return ynn.pin_ranks(program) if platform == "cpu" else program

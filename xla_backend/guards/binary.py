@@ -18,6 +18,14 @@ def scale_quotient(plain: Callable[..., Array], x: Array, y: Array) -> Array:
     return _scaled(plain(_scaled(x, x_scale), _scaled(y, y_scale)), y_scale / x_scale)
 
 
+def keep_zero_divisor(plain: Callable[..., Array], x: Array, y: Array) -> Array:
+    # The code generator makes `n / n` 1 before it adds its test for 0, and XLA finds operands to
+    # be the same after the veils are gone. For a constant divisor the select folds away.
+    if x.dtype not in dtypes.INTEGER:
+        return plain(x, y)
+    return jnp.where(y == 0, ~jnp.zeros_like(x), plain(x, y))
+
+
 def sound_power(plain: Callable[..., Array], x: Array, y: Array) -> Array:
     if x.dtype not in dtypes.COMPLEX:
         return plain(flushed(x), flushed(y))
@@ -41,4 +49,4 @@ def _scaled(z: Array, scale: Array) -> Array:
 
 
 GUARDS = {"div": scale_quotient, "pow": sound_power}
-CPU_GUARDS = {"atan2": sound_angle}
+CPU_GUARDS = {"atan2": sound_angle, "div": keep_zero_divisor}

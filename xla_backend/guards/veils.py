@@ -6,7 +6,7 @@ pattern matches through it, yet it fuses into the loop around it, which a barrie
 A rule marks each result with what XLA will see behind it, and says which marks an op must not see.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Protocol, TypeAlias
 
 import compute_api as ca
@@ -101,13 +101,16 @@ class _Veiler(ca.Builder):
     def _veiled(self, x: ca.Value) -> ca.Value:
         if self._var(x) not in self._veils:
             self._is_veiling = True
-            self._veils[self._var(x)] = _veil(self, x)
+            self._veils[self._var(x)] = veil(self, x)
             self._is_veiling = False
         return self._veils[self._var(x)]
 
 
-def _veil(f: ca.Function, x: ca.Value) -> ca.Value:
+def veil(
+    f: ca.Function, x: ca.Value, zero: Callable[[ca.DType], ca.Value | int] = lambda dtype: 0
+) -> ca.Value:
+    """`x` behind a veil. `constants.py` hides the default `zero` from XLA, but not from LLVM."""
     if x.dtype in dtypes.COMPLEX:
-        return f.complex(_veil(f, f.real(x)), _veil(f, f.imag(x)))
+        return f.complex(veil(f, f.real(x), zero), veil(f, f.imag(x), zero))
     bits = f.bitcast(x, dtype=dtypes.unsigned_like(x.dtype))
-    return f.bitcast(f.bitwise_xor(bits, 0), dtype=x.dtype)  # `constants.py` hides the zero.
+    return f.bitcast(f.bitwise_xor(bits, zero(bits.dtype)), dtype=x.dtype)
