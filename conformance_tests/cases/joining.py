@@ -45,6 +45,13 @@ def _pad_cases(dtype: DType) -> Iterator[Case]:
     yield case("large", [67, 65], [(1, 2), (3, 0, 1)])
     yield case("negative", [4, 5, 3], [(-1, 2, 2), (1, -3)], [(-4, 2)], [(0, 0), (-2, -3)])
     yield case("from-empty", [0, 2], [(1, 2, 3), (0, 1)])
+    if dtype in dtypes.FLOAT:
+        fills = np.array([-0.0, 0, np.nan, -np.inf], dtype)
+
+        def with_known_fills(f: ca.Function, x: ca.Value) -> list[ca.Value]:
+            return [f.pad(x, fill, padding=[(1, 2, 1)]) for fill in fills]
+
+        yield Case("known-fills", with_known_fills, [bit_patterns(dtype, [3])])
     if dtype == dtypes.float32:
         yield case("scalar", [], [])
         yield case("far", [3], [(-(2**40), 2**40)], [(1, -(2**41), 2**40)])

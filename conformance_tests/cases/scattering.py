@@ -119,6 +119,9 @@ def _cases(dtype: ca.DType) -> Iterator[Case]:
     at = _at(3, 9, 0, 3, -1, 8, 3)
     yield _set_rows("set-rows", "set", x, at, updates)
     yield _set_rows("set-one-row", "set", x, at[:1], updates[:1])
+    if dtype == dtypes.float32:
+        many = _indices(LARGE, 1, high=LARGE), random(dtype, [LARGE, 3], 1)
+        yield _set_rows("set-many-rows", "set", random(dtype, [LARGE, 3]), *many)
     yield _set_rows(
         "region-moves-rows", lambda f, a, b: f.where(f.equal(a, a), b, b), x, at, updates
     )
@@ -126,6 +129,9 @@ def _cases(dtype: ca.DType) -> Iterator[Case]:
         if dtype in MODE_DTYPES[mode]:
             operands = random(dtype, [9, 33]), _indices(20, 1, high=9), random(dtype, [20, 33])
             yield Case(f"{mode}-rows", _rows(mode), operands)
+            if dtype in (dtypes.float32, dtypes.int32):
+                at, many = _indices(LARGE, 1, high=1031), random(dtype, [LARGE, 3])
+                yield Case(f"{mode}-many-rows", _rows(mode), [random(dtype, [1031, 3]), at, many])
             if dtype in dtypes.FLOAT:
                 yield _few_rows(mode, dtype)
             if dtype in dtypes.FLOAT or mode in ("add", "mul"):
@@ -181,6 +187,8 @@ def _geometry_cases(dtype: ca.DType) -> Iterator[Case]:
     batch = {"operand_batch_axes": [2, 0], "index_batch_axes": [0, 2]}
     windows, at = _scatter("add", [0, 3], [], [3, 1], **batch), _indices(3, 4, 2, 2, high=5)
     yield case("batched-windows", windows, [2, 5, 3, 7], at, [2, 3, 4, 3, 2])
+    crossed = _scatter("add", [], [2], [2], operand_batch_axes=[0, 1], index_batch_axes=[1, 0])
+    yield case("crossed-batches", crossed, [3, 3, 4], _indices(3, 3, 1, high=4), [3, 3])
     lines, at = _scatter("add", [1], [1], [1], **batch), _indices(3, 4, 2, 1, high=2)
     yield case("batched-few-lines", lines, [2, 700, 3, 4], at, [3, 2, 4, 2])
     pairs = _scatter("add", [], [0, 1], [1, 0])

@@ -1,4 +1,4 @@
-"""One operand as a constant that invites a shortcut, while the others stay parameters."""
+"""Some operands as constants that invite a shortcut, while the others stay parameters."""
 
 import functools
 import itertools
@@ -20,14 +20,14 @@ from conformance_tests.usages.choices import Need
 from reference_backend.precision import narrow
 
 _LIKELIEST = 3
-_CANDIDATES = 3
+_CANDIDATES = 8
 
 
 def constant_cases(op: str, dtype: ca.DType, *, is_lead: bool, is_full: bool) -> Iterator[Case]:
     """For each operand, the op on several such constants."""
     is_elementwise = op in GROUPS["elementwise"]
     count = 1 if is_elementwise else is_lead * (1 + 2 * is_full)
-    drawn = itertools.islice(varied_uses(op, dtype, "small"), count and _CANDIDATES)
+    drawn = itertools.islice(varied_uses(op, dtype, "small"), _CANDIDATES if is_lead else count)
     # A use with fewer operands has made one of them itself.
     for number, use in enumerate(sorted(drawn, key=lambda use: -len(use.operands))[:count]):
         if is_elementwise and op not in ("bitcast", "polygamma"):  # Leave room for special values.
@@ -47,6 +47,25 @@ def constant_cases(op: str, dtype: ca.DType, *, is_lead: bool, is_full: bool) ->
                         next(_others(use, position)),
                         more_inputs=functools.partial(_others, use, position),
                     )
+        if is_lead and is_full and number == 0 and len(use.operands) > 2:
+            for position in range(min(len(use.operands), 3)):
+                inputs = functools.partial(_only, use, position)
+                call = functools.partial(_among_constants, use, position)
+                yield Case(f"drawn-constants-{position}", call, next(inputs()), more_inputs=inputs)
+
+
+def _only(use: Use, position: int) -> Iterator[list[HostArray]]:
+    return ([arrays[position]] for arrays in use.inputs())
+
+
+def _among_constants(use: Use, position: int, f: ca.Function, x: ca.Value) -> list[ca.Value]:
+    """The op on `x` and constants: all alike, or each the next in line, as -0 and +0 are."""
+    tempting, results = [_tempting(need) for need in use.operands], []
+    for start, step in itertools.product(range(_LIKELIEST), (0, 1)):
+        others = [values for i, values in enumerate(tempting) if i != position]
+        known = [f.constant(v[(start + step * i) % len(v)]) for i, v in enumerate(others)]
+        results += use.call(f, *known[:position], x, *known[position:])
+    return results
 
 
 def _others(use: Use, position: int) -> Iterator[list[HostArray]]:

@@ -34,12 +34,14 @@ def _take(c: Choices, x: ca.Value) -> Any:
 def _windows(c: Choices, x: ca.Value) -> tuple[ca.Value, list[int], list[int], dict[str, Any]]:
     """The indices, the sizes of a window, those of all windows together, and the axes."""
     order = c.shuffled(range(x.rank))
-    batch = [order.pop()] if x.rank > 1 and c.chance(0.25) else []
+    batch = [order.pop() for _ in range(min(c.pick((0, 0, 0, 0, 0, 1, 2, 2)), x.rank - 1))]
     indexed = order[: c.pick((1, 1, 1, 2, 3))]
     collapsed = sorted(axis for axis in indexed if not c.chance(0.3))
     sizes = [1 if a in collapsed + batch else _part(c, n) for a, n in enumerate(x.dims)]
     counts = [c.pick((c.size(), x.dims[indexed[0]])) for _ in range(c.pick((1, 1, 1, 0, 2)))]
-    leading = [*[x.dims[axis] for axis in batch], *counts]
+    places = c.shuffled(range(len(batch) + len(counts)))
+    placed = zip(places, [*[x.dims[axis] for axis in batch], *counts], strict=True)
+    leading = [size for _, size in sorted(placed)]
     window = [size for axis, size in enumerate(sizes) if axis not in collapsed + batch]
     offset = sorted(c.shuffled(range(len(leading) + len(window)))[len(leading) :])
     dims = list(leading)
@@ -50,7 +52,7 @@ def _windows(c: Choices, x: ca.Value) -> tuple[ca.Value, list[int], list[int], d
         "collapsed_axes": collapsed,
         "indexed_axes": indexed,
         "operand_batch_axes": batch,
-        "index_batch_axes": [0] * len(batch),
+        "index_batch_axes": places[: len(batch)],
         "indices_are_sorted": c.chance(0.2),
     }
     return c.indices([*leading, len(indexed)], x.dims[indexed[0]]), sizes, dims, axes
