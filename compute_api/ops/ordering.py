@@ -121,7 +121,7 @@ def _sorted_axis(x: Value, axis: int) -> int:
     return axis
 
 
-def _take_along(f: Function, x: Value, indices: Value, axis: int) -> Value:
+def take_along(f: Function, x: Value, indices: Value, axis: int) -> Value:
     """Picks from each line of `x` along `axis`, by the matching line of `indices`."""
     if not indices.shape.size:
         return f.slice_in_dim(x, stop=indices.dims[axis], axis=axis)
@@ -141,13 +141,13 @@ def _take_along(f: Function, x: Value, indices: Value, axis: int) -> Value:
 
 @default_body("sort")
 def _sort(f: Function, x: Value, *, axis: int, descending: bool) -> Value:
-    return _take_along(f, x, f.argsort(x, axis=axis, descending=descending), axis)
+    return take_along(f, x, f.argsort(x, axis=axis, descending=descending), axis)
 
 
 @default_body("top_k")
 def _top_k(f: Function, x: Value, *, k: int, axis: int) -> Sequence[Value]:
     indices = f.slice_in_dim(f.argsort(x, axis=axis, descending=True), stop=k, axis=axis)
-    return _take_along(f, x, indices, axis), indices
+    return take_along(f, x, indices, axis), indices
 
 
 @default_body("sort_by")
@@ -164,15 +164,15 @@ def _sort_by(
     def exchange(f: Function, stage: Value, order: Value) -> tuple[Value, Value]:
         place = f.iota(shape=shape, axis=axis)
         partner = place ^ f.take(masks, stage)
-        other = _take_along(f, order, f.where(partner < size, partner, place), axis)
+        other = take_along(f, order, f.where(partner < size, partner, place), axis)
         earlier, later = f.minimum(order, other), f.maximum(order, other)
-        pairs = [_take_along(f, x, at, axis) for x in operands for at in (later, earlier)]
+        pairs = [take_along(f, x, at, axis) for x in operands for at in (later, earlier)]
         inverted = _test_each(f, comparator, pairs)
         return stage + 1, f.where(f.equal(inverted, place < partner), later, earlier)
 
     start = f.iota(shape=shape, axis=axis)
     _, order = f.while_loop(lambda f, stage, _: stage < len(masks), exchange, 0, start)
-    return [_take_along(f, x, order, axis) for x in operands]
+    return [take_along(f, x, order, axis) for x in operands]
 
 
 def _bitonic_masks(size: int) -> Iterator[int]:
