@@ -1,0 +1,1 @@
+"""The translation of each op, by family. Each module has a table `RULES`."""

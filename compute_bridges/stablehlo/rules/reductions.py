@@ -1,0 +1,123 @@
+"""Reductions, windows and sorts. The usual ones become the ops that a backend has tuned."""
+
+from typing import Any
+
+import compute_api as ca
+from compute_api import dtypes
+from compute_api.ops.compare import total_order_key
+from compute_api.ops.folding import halves
+from compute_api.ops.geometry import SPATIAL_LETTERS
+from compute_api.ops.scalar_regions import map_elements
+from compute_bridges.stablehlo.op import Op, Rule, Values
+
+_REDUCTIONS = {
+    "stablehlo.add": ("reduce_sum", lambda dtype: 0),
+    "stablehlo.multiply": ("reduce_prod", lambda dtype: 1),
+    "stablehlo.maximum": ("reduce_max", ca.lowest),
+    "stablehlo.minimum": ("reduce_min", ca.highest),
+    "stablehlo.and": ("reduce_and", lambda dtype: -1 if ca.lowest(dtype) else ca.highest(dtype)),
+    "stablehlo.or": ("reduce_or", lambda dtype: 0),
+    "stablehlo.xor": ("reduce_xor", lambda dtype: 0),
+}
+
+
+def _for_region(op: Op, operands: Values, index: int = 0) -> Values:
+    """A region may work in a wider dtype than the operands have."""
+    pairs = zip(operands, op.region_dtypes(index), strict=True)
+    return [op.f.convert(x, dtype=dtype) for x, dtype in pairs]
+
+
+def _usual(op: Op, initial: ca.Value, index: int = 0) -> str | None:
+    """Our reduction for a region of one op, if `initial` is that op's identity."""
+    inner, known = op.lone_op(index), op.known(initial)
+    if inner is None or known is None or inner.name not in _REDUCTIONS:
+        return None
+    name, identity = _REDUCTIONS[inner.name]
+    is_usual = initial.dtype in ca.OPS[name].dtypes and known.item() == identity(initial.dtype)
+    return name if is_usual else None
+
+
+def _reduce(op: Op, *operands: ca.Value) -> Any:
+    (arrays, initials), axes = halves(_for_region(op, operands)), op.items("dimensions")
+    if name := _usual(op, initials[0]):
+        return getattr(op.f, name)(arrays[0], axes=axes)
+    return op.f.reduce(op.region(), tuple(arrays), tuple(initials), axes=axes)
+
+
+def _geometry(op: Op, rank: int) -> dict[str, Any]:
+    return {
+        "window": op.items("window_dimensions") or [1] * rank,
+        "strides": op.items("window_strides") or [1] * rank,
+        "padding": op.items("padding") or [[0, 0]] * rank,
+    }
+
+
+def _as_pool(geometry: dict[str, Any]) -> dict[str, Any] | None:
+    """The attributes of a pool, if two of the axes stand still."""
+    along = list(zip(*geometry.values(), strict=True))
+    still = [axis for axis, steps in enumerate(along) if steps == (1, 1, [0, 0])]
+    if len(still) < 2 or len(along) - 2 > len(SPATIAL_LETTERS):
+        return None
+    names, letters = {still[0]: "N", still[-1]: "C"}, iter(SPATIAL_LETTERS)
+    spatial = {key: [x for axis, x in enumerate(given) if axis not in names] for key, given in geometry.items()}
+    return {**spatial, "layout": "".join(names.get(axis) or next(letters) for axis in range(len(along)))}
+
+
+def _reduce_window(op: Op, *operands: ca.Value) -> ca.Value | Values:
+    arrays, initials = halves(_for_region(op, operands))
+    geometry = _geometry(op, arrays[0].rank)
+    base, gaps = op.items("base_dilations"), op.items("window_dilations")
+    is_dense = {*(base or ()), *(gaps or ())} <= {1} and arrays[0].dtype in dtypes.REAL
+    if is_dense and _usual(op, initials[0]) == "reduce_max" and (pool := _as_pool(geometry)):
+        return op.f.max_pool(arrays[0], **pool)
+    return op.f.reduce_window(
+        op.region(), tuple(arrays), tuple(initials), base_dilation=base, window_dilation=gaps, **geometry
+    )
+
+
+def _select_and_scatter(op: Op, x: ca.Value, source: ca.Value, initial: ca.Value) -> ca.Value:
+    geometry, select, scatter = _geometry(op, x.rank), op.region(0), op.region(1)
+    source, initial = _for_region(op, [source, initial], 1)
+
+    def in_general(f: ca.Function) -> ca.Value:
+        return f.select_and_scatter(
+            lambda f, a, b: select(f, a, b)[0], lambda f, a, b: scatter(f, a, b)[0], x, source, initial, **geometry
+        )
+
+    is_sum = _usual(op, initial, 1) == "reduce_sum" and source.dtype == x.dtype in dtypes.FLOAT
+    if is_sum and _keeps_first_maximum(op) and (pool := _as_pool(geometry)):
+        # `>=` drops a NaN for the next element, where our gradient stays with it.
+        has_nan = op.f.reduce_or(op.f.is_nan(x))
+        return op.f.cond(has_nan, in_general, lambda f: f.max_pool_gradient(source, x, **pool))
+    return in_general(op.f)
+
+
+def _keeps_first_maximum(op: Op) -> bool:
+    inner = op.lone_op(0)
+    if inner is None or inner.name != "stablehlo.compare":
+        return False
+    text = " ".join(str(inner.attributes[i].attr) for i in range(len(inner.attributes)))
+    return " GE>" in text and "TOTALORDER" not in text
+
+
+def _sort(op: Op, *operands: ca.Value) -> Any:
+    comparator = op.region()
+    return op.f.sort_by(lambda f, *pairs: comparator(f, *pairs)[0], *operands, axis=op.value("dimension", -1))
+
+
+def top_k(f: ca.Function, x: ca.Value, k: int) -> Values:
+    """By the total order, in which a negative NaN is least. Our own counts it as greatest."""
+    keys, indices = f.top_k(total_order_key(f, x), k=k)
+    if x.dtype in dtypes.ANY_FLOAT:  # To make a key twice is to undo it.
+        keys = f.bitcast(total_order_key(f, f.bitcast(keys, dtype=x.dtype)), dtype=x.dtype)
+    return keys, indices
+
+
+RULES: dict[str, Rule] = {
+    "chlo.top_k": lambda op, x: top_k(op.f, x, op.shape[-1]),
+    "stablehlo.map": lambda op, *arrays: map_elements(op.f, op.region(), *arrays),
+    "stablehlo.reduce": _reduce,
+    "stablehlo.reduce_window": _reduce_window,
+    "stablehlo.select_and_scatter": _select_and_scatter,
+    "stablehlo.sort": _sort,
+}
