@@ -26,6 +26,10 @@ def _flag_dot(f: ca.Function, x: ca.Value) -> ca.Value:
     return f.convert(f.less(x, 0), dtype=x.dtype) @ x
 
 
+def _iota_like(f: ca.Function, x: ca.Value) -> ca.Value:
+    return f.iota(shape=x.shape, axis=0)
+
+
 def _pairs() -> Iterator[Case]:
     yield _case("log-exp", lambda f, x: f.log(f.exp(x)), [100], INF)
     yield _case("log-pow", lambda f, x, y: f.log(f.pow(x, y)), [-2, 3], NAN)
@@ -67,6 +71,17 @@ def _pairs() -> Iterator[Case]:
         check=lambda total: bool(total == 0),
     )
     yield Case("abs-of-wrapped", lambda f, x: abs(x * x), [array([50000], "int32")], 1794967296)
+    for name in ("complex64", "complex128"):
+        z = array([1j, 1 + 1j, -2], name)
+        yield Case(f"abs-of-iota-{name}", lambda f, z: abs(_iota_like(f, z)), [z], [0, 1, 2])
+        yield Case(f"sign-of-iota-{name}", lambda f, z: f.sign(_iota_like(f, z)), [z], [0, 1, 1])
+        yield Case(f"abs-of-square-{name}", lambda f, z: abs(z * z), [z], [1, 2, 4])
+    yield Case(
+        "power-of-wrapped-iota",
+        lambda f, n: f.pow(n, _iota_like(f, n))[128:],
+        [array([3] * 256, "int8")],
+        0,
+    )
     yield Case("made-zeros", lambda f, n: f.div(n - n, n - n), [array(3, "int32")], -1)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Collection, Sequence
 from compute_api import dtypes
 from compute_api.rewriting import Call
 from xla_backend.guards.veils import UNMARKED, Marks
+from xla_backend.versions import OLD_JAX
 
 EXP, ROOT, POWER, QUOTIENT, PRODUCT, SUM = "exp", "root", "power", "quotient", "product", "sum"
 FLAG = "flag"  # A converted bool. A product with it becomes a select, which loses `0 * NaN`.
@@ -58,6 +59,9 @@ def operands_to_veil(call: Call, marks: Sequence[Marks]) -> Collection[int]:
     if call.op in ("abs", "div", "rem") and call.operands[0].dtype in dtypes.INTEGER:
         # XLA holds that a square cannot be negative, so it drops the `abs` of one that wrapped.
         # And it makes constants of its own, as from `n - n`, and dies dividing one by another.
+        return [0]
+    if call.op == "abs" and call.operands[0].dtype in dtypes.COMPLEX and OLD_JAX:
+        # Older versions drop that of a complex iota too, and then abort over its dtype.
         return [0]
     forbidden = _REACTS_TO.get(call.op, [_ANY_FUNCTION] * len(marks))
     chosen = [i for i, unwanted in enumerate(forbidden) if not marks[i].isdisjoint(unwanted)]

@@ -23,12 +23,15 @@ def keep_nan_bits(plain: Callable[..., Array], *, value: HostArray) -> Array:
     return lax.bitcast_convert_type(bits, value.dtype)
 
 
-def round_counts_once(plain: Callable[..., Array], *, shape: ca.Shape, axis: int) -> Array:
+def exact_counts(plain: Callable[..., Array], *, shape: ca.Shape, axis: int) -> Array:
+    if shape.dtype in dtypes.INTEGER and shape[axis] - 1 > dtypes.highest(shape.dtype):
+        # XLA holds that an iota is never negative, even one that has wrapped.
+        return plain(shape=shape.with_dtype("int64"), axis=axis).astype(shape.dtype)
     # XLA counts in float32, which is exact only this far.
     if shape.dtype != dtypes.bfloat16 or shape[axis] <= 2**24:
         return plain(shape=shape, axis=axis)
     return round_once(convert, plain(shape=shape.with_dtype("int64"), axis=axis), dtype=shape.dtype)
 
 
-GUARDS = {"iota": round_counts_once}
+GUARDS = {"iota": exact_counts}
 CPU_GUARDS = {"constant": keep_nan_bits}
