@@ -90,14 +90,13 @@ def modes_of(trial: Trial, depth: Depth) -> list[Mode]:
         modes.append(Mode.CONSTANTS)
     if trial.op is None:
         return modes
+    is_drawn = case.name.startswith("drawn")
+    is_lead = trial.name.startswith(f"{trial.op}-known") or trial.dtype == lead_dtype(trial.op).name
+    if depth is Depth.FULL and is_drawn:
+        return modes if is_lead else modes[:1]
     if depth is Depth.FULL:
-        has_body = ca.OPS[trial.op].default_body and not case.name.startswith("drawn")
-        return [*modes, Mode.DEFAULT_BODY] if has_body else modes
-    kind = "drawn" if case.name.startswith("drawn") else "other"
-    if trial.name.startswith(f"{trial.op}-known") or trial.dtype == lead_dtype(trial.op).name:
-        kind = "lead" if kind == "other" else kind
-    elif trial.is_first:
-        kind = "first"
+        return [*modes, Mode.DEFAULT_BODY] if ca.OPS[trial.op].default_body else modes
+    kind = "drawn" if is_drawn else "lead" if is_lead else "first" if trial.is_first else "other"
     return [
         mode
         for mode, share in zip(modes, _SHARES[depth][kind], strict=False)

@@ -16,7 +16,6 @@ from conformance_tests.usages import USAGES, add_op
 from conformance_tests.usages.choices import Choices, Dice, Need, UnfitError
 
 _HUGE = (1 << 17) + 63  # Past what 16 bits can count.
-_MOST_ELEMENTS = 1 << 18
 _DRAWS_FOR_EACH_KEPT = 6
 _MOST_DRAWS = 200
 
@@ -58,12 +57,16 @@ class Scheme(NamedTuple):
     """How many of them a run of the default depth takes."""
     most_for_others: int
     fills: int
+    elements: range
+    """What the size of the largest array must be in."""
 
 
 SCHEMES = {
-    "small": Scheme(_small, most=32, usual=8, most_for_others=1, fills=14),
-    "large": Scheme(_large, most=8, usual=2, most_for_others=1, fills=14),
-    "huge": Scheme(_huge, most=2, usual=1, most_for_others=0, fills=3),
+    "small": Scheme(_small, most=32, usual=8, most_for_others=1, fills=14, elements=range(2**16)),
+    "large": Scheme(
+        _large, most=8, usual=2, most_for_others=1, fills=14, elements=range(4096, 2**16)
+    ),
+    "huge": Scheme(_huge, most=2, usual=1, most_for_others=0, fills=3, elements=range(4096, 2**18)),
 }
 
 
@@ -143,8 +146,7 @@ def _draw(op: str, dtype: ca.DType, scheme: str, index: int) -> tuple[Use, set[H
     except UnfitError:
         return None
     variables = [*program.parameters, *[var for node in program.nodes for var in node.results]]
-    largest = max(var.shape.size for var in variables)
-    if not (RAGGED - 63) * (scheme != "small") <= largest <= _MOST_ELEMENTS:
+    if max(var.shape.size for var in variables) not in SCHEMES[scheme].elements:
         return None
     if not all(var.shape.size for var in program.outputs):
         return None
