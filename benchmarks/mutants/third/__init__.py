@@ -1,0 +1,1 @@
+"""The third batch of mutants."""
