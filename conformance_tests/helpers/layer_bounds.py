@@ -207,6 +207,7 @@ def _gradient_error(step: Step) -> Any:
     grad, x = (as_rows(operand, axis) for operand in step.operands[:2])
     scale, mean, variance = (vector[:, None] for vector in step.operands[2:])
     inverse, relative = _inverse_deviation(kept, variance, step.attributes["epsilon"])
+    is_infinite = np.isinf(grad)
     count, grad, gap = x.shape[1], _sizes(grad), _sizes(x - wide(mean))
     of_sum, lost = kept.of_sum(count), kept.tiny * (2 + inverse)
 
@@ -218,6 +219,9 @@ def _gradient_error(step: Step) -> Any:
     scale_error = kept.unless_overflow(
         scale_error, scale_terms, np.maximum(gap, size).max(1, keepdims=True, initial=0), relative
     )
+    # An infinite gradient times a standardised `x` that underflows is NaN.
+    vanishing = is_infinite & (gap > 0) & (inverse > 0) & (size < lost)
+    scale_error = np.where(vanishing.any(1, keepdims=True), np.inf, scale_error)
 
     terms = grad + (offset_terms + size * scale_terms) / count
     error = (offset_error + (size + lost) * scale_error + lost * scale_terms) / count
