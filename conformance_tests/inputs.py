@@ -56,7 +56,8 @@ def special(dtype: DTypeLike) -> HostArray:
         return np.array(sorted(n for n in whole if low <= n <= high), dtype)
     info = ml_dtypes.finfo(dtypes.real_part(dtype))
     if dtype in dtypes.COMPLEX:
-        parts = np.array([0, -0.0, 1e-30, -1e-5, 0.5, 1, -1, 2.5, -20, 1e30, np.inf, np.nan])
+        finite = [0, -0.0, 1e-30, -1e-5, 0.5, 1, -1, 2.5, -20, 1e30]
+        parts = np.array([*finite, np.inf, -np.inf, np.nan])
         grid = np.stack(np.meshgrid(parts, parts), axis=-1).astype(info.dtype)
         return grid.view(dtype).reshape(-1)
     ends = [info.smallest_subnormal, info.smallest_normal, info.eps, info.max]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import compute_api as ca
 from compute_api import dtypes
 from conformance_tests import catalogue, contract
-from conformance_tests.drawn import drawn_cases, with_tails
+from conformance_tests.drawn import drawn_cases, with_refills, with_tails
 from conformance_tests.records import Case, OpRecord
 from conformance_tests.running import Mode
 
@@ -129,7 +129,8 @@ def _op_trials(record: OpRecord, family: str, depth: Depth) -> Iterator[Trial]:
         yield Trial(f"{op}-known-{case.name}", op, family, dtype.name, case)
     for dtype in dtypes.in_order(allowed):
         written = [with_tails(op, case) for case in record.cases(dtype)]
-        for i, case in enumerate(
-            [*written, *drawn_cases(op, dtype, is_lead=dtype == lead, is_full=depth is Depth.FULL)]
-        ):
+        if depth is Depth.FULL:
+            written = [with_refills(op, dtype, case) for case in written]
+        drawn = drawn_cases(op, dtype, is_lead=dtype == lead, is_full=depth is Depth.FULL)
+        for i, case in enumerate([*written, *drawn]):
             yield Trial(f"{op}-{dtype}-{case.name}", op, family, dtype.name, case, i == 0)

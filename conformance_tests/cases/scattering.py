@@ -131,6 +131,8 @@ def _cases(dtype: ca.DType) -> Iterator[Case]:
             yield Case(f"{mode}-rows", _rows(mode), operands)
             if dtype in (dtypes.float32, dtypes.int32):
                 at, many = _indices(LARGE, 1, high=1031), random(dtype, [LARGE, 3])
+                wide_rows = random(dtype, [7, 1031]), _at(3, 6, 3), random(dtype, [3, 1031])
+                yield Case(f"{mode}-wide-rows", _rows(mode), wide_rows)
                 yield Case(f"{mode}-many-rows", _rows(mode), [random(dtype, [1031, 3]), at, many])
             if dtype in dtypes.FLOAT:
                 yield _few_rows(mode, dtype)

@@ -3,19 +3,23 @@
 import dataclasses
 import functools
 import itertools
+import zlib
 from collections.abc import Iterator
 
 import numpy as np
 
 import compute_api as ca
+from compute_api.dtypes import HostArray
 from conformance_tests.drawn.constants import constant_cases
-from conformance_tests.drawn.fills import with_special_ends
+from conformance_tests.drawn.fills import fillings, with_special_ends
 from conformance_tests.drawn.uses import SCHEMES, varied_uses
 from conformance_tests.inputs import LARGE
 from conformance_tests.records import Case
 from conformance_tests.usages import GROUPS, USAGES
+from conformance_tests.usages.choices import Need
 
 _RICH_ELEMENTWISE = ("bitcast", "convert", "reduce_precision")
+_REFILLS, _MOST_REFILLED = 6, 2**15
 
 
 def drawn_cases(op: str, dtype: ca.DType, *, is_lead: bool, is_full: bool) -> Iterator[Case]:
@@ -44,3 +48,22 @@ def with_tails(op: str, case: Case) -> Case:
     count = 5 if len(inputs) == 1 else 16
     more = functools.partial(with_special_ends, inputs, count) if dims[0] < 4 * LARGE else tuple
     return dataclasses.replace(case, inputs=inputs, more_inputs=more)
+
+
+def with_refills(op: str, dtype: ca.DType, case: Case) -> Case:
+    """`case`, which also tries other data in its inputs of `dtype`, if any data will do."""
+    is_tied = case.expected is not None or case.check or case.more_inputs is not tuple
+    if is_tied or op in GROUPS["control"] or op in GROUPS["elementwise"]:
+        return case
+    places = [i for i, x in enumerate(case.inputs) if x.dtype == dtype]
+    if not 0 < sum(case.inputs[i].size for i in places) <= _MOST_REFILLED:
+        return case
+
+    def more() -> Iterator[list[HostArray]]:
+        needs = [Need(ca.Shape(dtype, case.inputs[i].shape)) for i in places]
+        seed = zlib.crc32(f"{op} {dtype} {case.name}".encode())
+        for arrays in itertools.islice(fillings(needs, seed), 1, 1 + _REFILLS):
+            new = dict(zip(places, arrays, strict=True))
+            yield [new.get(i, x) for i, x in enumerate(case.inputs)]
+
+    return dataclasses.replace(case, more_inputs=more)

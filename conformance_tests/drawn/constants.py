@@ -31,7 +31,7 @@ def constant_cases(op: str, dtype: ca.DType, *, is_lead: bool, is_full: bool) ->
     # A use with fewer operands has made one of them itself.
     for number, use in enumerate(sorted(drawn, key=lambda use: -len(use.operands))[:count]):
         if is_elementwise and op not in ("bitcast", "polygamma"):  # Leave room for special values.
-            needs = [x._replace(shape=x.shape.with_dims([67])) for x in use.operands]
+            needs = [x._replace(shape=x.shape.with_dims([259])) for x in use.operands]
             use = use._replace(operands=needs)
         if is_elementwise and len(use.operands) == 1:
             continue  # The op's own cases fold each special value.
@@ -69,7 +69,7 @@ def _among_constants(use: Use, position: int, f: ca.Function, x: ca.Value) -> li
 
 
 def _others(use: Use, position: int) -> Iterator[list[HostArray]]:
-    for arrays in itertools.islice(use.inputs(), use.fills if use.operands[1:] else 1):
+    for arrays in itertools.islice(use.inputs(), None if use.operands[1:] else 1):
         yield [x for i, x in enumerate(arrays) if i != position]
 
 

@@ -53,28 +53,44 @@ def _magnitudes(rng: np.random.Generator, x: HostArray) -> HostArray:
     return narrow(np.asarray(rng.integers(0, 2**64, x.shape, np.uint64)), x.dtype)
 
 
-_FILLS: list[Fill] = [
+def _near_the_ends(rng: np.random.Generator, x: HostArray) -> HostArray:
+    if x.dtype not in dtypes.INTEGER:
+        return _magnitudes(rng, x)
+    steps = rng.integers(0, 100, x.shape).astype(x.dtype)
+    low, high = np.array([dtypes.lowest(x.dtype), dtypes.highest(x.dtype)], x.dtype)
+    return np.where(rng.random(x.shape) < 0.5, low + steps, high - steps)
+
+
+LATE_FILLS: list[Fill] = [
+    _monotonic(1),
+    _ending_in(lambda dtype: np.nan if dtype in dtypes.ANY_FLOAT else dtypes.highest(dtype)),
+    _monotonic(-1),
+]
+"""These make the last elements decide, which is what tests a very long array."""
+
+FILLS: list[Fill] = [
     _scaled(np.round),  # Ties.
     _sprinkled(1),
     _among(0.0, -0.0),
-    _ending_in(lambda dtype: np.nan if dtype in dtypes.ANY_FLOAT else dtypes.highest(dtype)),
+    _near_the_ends,
     _scaled(lambda x: x / 2048),  # An epsilon matters here.
     _sprinkled(0.1),
-    _monotonic(1),
+    *LATE_FILLS,
     _scaled(lambda x: x + 50),
     _among(-0.0, -0.0, -0.0, -0.0, -0.0, 0.0, -1),
     _magnitudes,
-    _monotonic(-1),
     _scaled(lambda x: -np.abs(x) - 1),
     _among(1),
 ]
 
 
-def fillings(operands: Sequence[Need], seed: int) -> Iterator[list[HostArray]]:
+def fillings(
+    operands: Sequence[Need], seed: int, fills: Sequence[Fill] = FILLS
+) -> Iterator[list[HostArray]]:
     """Plain numbers first, then each other kind, from a start that `seed` sets."""
     rng = np.random.default_rng(seed)
-    start = seed % len(_FILLS)
-    for fill in [None, *_FILLS[start:], *_FILLS[:start]]:
+    start = seed % len(fills)
+    for fill in [None, *fills[start:], *fills[:start]]:
         with np.errstate(all="ignore"):
             arrays = [_filled(rng, need, fill, is_first=i == 0) for i, need in enumerate(operands)]
         yield arrays

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import HostArray
-from conformance_tests.drawn.fills import fillings
+from conformance_tests.drawn.fills import FILLS, LATE_FILLS, Fill, fillings
 from conformance_tests.inputs import RAGGED
 from conformance_tests.records import Case
 from conformance_tests.usages import USAGES, add_op
@@ -35,7 +35,7 @@ def _small(dice: Dice, ranks: range) -> Layout:
 
 def _large(dice: Dice, ranks: range) -> Layout:
     rank = _rank(dice, ranks, (0, 1, 2, 2, 2, 3, 3, 4, 7))
-    leading = dice.pick(([RAGGED], [RAGGED], [67, 131], [64, 64], [1031, 5], []))
+    leading = dice.pick(([RAGGED], [RAGGED], [67, 131], [64, 64], [1031, 5], [131, 259], []))
     rest = [dice.pick((1, 2, 3)) for _ in range(rank)]
     return dice.shuffled([*leading, *rest][:rank]), None if leading and rank else RAGGED
 
@@ -56,17 +56,17 @@ class Scheme(NamedTuple):
     usual: int
     """How many of them a run of the default depth takes."""
     most_for_others: int
-    fills: int
     elements: range
     """What the size of the largest array must be in."""
+    fills: Sequence[Fill] = FILLS
 
 
 SCHEMES = {
-    "small": Scheme(_small, most=32, usual=8, most_for_others=1, fills=14, elements=range(2**16)),
-    "large": Scheme(
-        _large, most=8, usual=2, most_for_others=1, fills=14, elements=range(4096, 2**16)
+    "small": Scheme(_small, most=32, usual=8, most_for_others=1, elements=range(2**16)),
+    "large": Scheme(_large, most=14, usual=2, most_for_others=1, elements=range(4096, 2**16)),
+    "huge": Scheme(
+        _huge, most=3, usual=1, most_for_others=0, elements=range(4096, 2**18), fills=LATE_FILLS
     ),
-    "huge": Scheme(_huge, most=2, usual=1, most_for_others=0, fills=3, elements=range(4096, 2**18)),
 }
 
 
@@ -85,7 +85,7 @@ class Use(NamedTuple):
     seed: int
     new_size: int | None
     operands: Sequence[Need]
-    fills: int
+    fills: Sequence[Fill]
 
     def add(self, f: ca.Function, first: ca.Value, supply: Callable[[Need], ca.Value]) -> Any:
         """Adds the op, which asks `supply` for its other operands."""
@@ -100,7 +100,7 @@ class Use(NamedTuple):
 
     def inputs(self) -> Iterator[list[HostArray]]:
         """Several sets of operands."""
-        return itertools.islice(fillings(self.operands, self.seed), self.fills)
+        return fillings(self.operands, self.seed, self.fills)
 
     def case(self, name: str) -> Case:
         """The case that runs this use on each set."""
@@ -153,6 +153,9 @@ def _draw(op: str, dtype: ca.DType, scheme: str, index: int) -> tuple[Use, set[H
     traits = {*_traits(program, op), ("equal sizes", bool(new_size)), ("rank", min(len(dims), 5))}
     if scheme != "small" and dims:
         traits |= {("longest", _place(dims.index(max(dims)), len(dims))), ("length", max(dims))}
+        for i, var in enumerate([*program.parameters[1:3], program.outputs[0]]):
+            ends = var.shape.dims[:1] + var.shape.dims[-1:]
+            traits.add((f"long ends {i}", tuple(size > 128 for size in ends)))
     return use, {frozenset(pair) for pair in itertools.combinations(traits, 2)}
 
 

@@ -115,7 +115,7 @@ def region_bound(attribute: str, total: Callable[[Step, int, Measure], HostArray
         "as a sum if the region is `add`, as a product if it is `mul`, and exact if it only picks "
         "among floats; otherwise as a sum, kept in the result's dtype, of the terms and the result"
     )
-    return Bound(text, error, signed_zeros=False)
+    return Bound(text, error, signed_zeros=lambda given: not _rounds(given[attribute].program))
 
 
 def _rounds(program: ca.Program) -> bool:
