@@ -52,6 +52,8 @@ def _cases(name: str) -> Callable[[ca.DType], Iterator[Case]]:
             yield case("no-features", random(dtype, [3, 0]))
             yield case("vector", random(dtype, [5]))
             yield case("rank-7", random(dtype, [3, 1, 2, 2, 8, 8, 8]), 3)
+        if dtype == dtypes.float32 and name == "batch_norm_training":
+            yield case("overflow-meets-infinity", array([[3e38], [3e38], [3e38], [-np.inf]]))
         if dtype == dtypes.float32 and name == "batch_norm_gradient":
             operands = array([[np.inf], [2e-38], [1], [0], [16]])
             yield Case("infinity-times-underflow", op(name, feature_axis=0), list(operands))

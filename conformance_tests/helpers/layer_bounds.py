@@ -107,7 +107,9 @@ def _standardised(
     kept: _Arithmetic, x: HostArray, axis: int, epsilon: float, *, centred: bool = True
 ) -> _Standardised:
     count = x.shape[axis]
-    # An infinity or NaN settles its whole row, so such rows get no room.
+    # An infinity or NaN settles its whole row, so such rows get no room. But in the mean, a
+    # partial sum of the other terms may overflow to the opposite infinity.
+    others = np.where(np.isnan(x), np.nan, _sizes(x)).sum(axis, keepdims=True)
     x = np.where(np.isfinite(x).all(axis, keepdims=True), x, np.nan)
     size = np.abs(x - x.sum(axis, keepdims=True) / count if centred else x)
     squares = np.square(size).sum(axis, keepdims=True)
@@ -126,7 +128,7 @@ def _standardised(
     return _Standardised(
         size / divisor,
         kept.unless_overflow(error + kept.tiny, total, most_squares + epsilon),
-        kept.unless_overflow(mean_error, total),
+        kept.unless_overflow(mean_error, others),
         kept.unless_overflow(variance_error, total, most_squares),
     )
 
