@@ -1,0 +1,1 @@
+"""The fourth batch of mutants."""
