@@ -81,6 +81,11 @@ def _mask_cases(dtype: ca.DType, whole: HostArray, padding: HostArray) -> Iterat
     yield _case("padding-all-nan-queries", dtype, 9, 17, np.array(False), spoiled=[3], spoil="q")
     q, k = array([[[[INF], [1]]]]), array([[[[7], [-1], [-2]]]])
     yield Case("padding-infinite-query", op("attention"), [q, k, k, np.array([False, True, True])])
+    for queries, keys in [(5, 5), (3, 7), (7, 3)]:  # A backend may take these for `causal`.
+        call = op("attention", mask=np.tri(queries, keys, dtype=bool)[None, None])
+        yield Case(f"known-triangle-{queries}", call, _case("", dtype, queries, keys).inputs)
+    q, k = array([[[[-1.2e-38]]]]), array([[[[INF], [1]]]])
+    yield Case("tiny-query", op("attention", scale=0.5), [q, k, array([[[[3], [5]]]])], 5)
     yield _case("query-mask", dtype, 9, 17, whole[..., :1], spoiled=[3], spoil="v")
     by_head = _hiding([1, 4, 1, 17], [3])
     yield _case("padding-by-head", dtype, 9, 17, by_head, heads=(4, 4), spoiled=[1, 3], spoil="v")

@@ -110,6 +110,16 @@ def _triangular(f: ca.Function, n: ca.Value) -> Any:
     return f.while_loop(lambda f, i, _: i < n, row, 0, 0)[1]
 
 
+def _counted_loops(f: ca.Function, start: ca.Value) -> list[ca.Value]:
+    """Loops whose trip count a compiler can work out, with steps that overshoot the end."""
+
+    def loop(test: str, stop: int, step: int) -> ca.Value:
+        return f.while_loop(lambda f, i: getattr(f, test)(i, stop), lambda f, i: i + step, start)
+
+    up = [loop(test, 7, step) for test in ("less", "less_equal") for step in (1, 2, 4)]
+    return [*up, *[loop(test, -5, -3) for test in ("greater", "greater_equal")], loop("less", 0, 1)]
+
+
 def _count_in(dtype: str, start: float, stop: float, step: float, turns: int) -> Case:
     """A compiler that works out the trip count must wrap and round as the loop does."""
 
@@ -157,6 +167,13 @@ RECORDS = [
             Case("collatz", _collatz_steps, _ints(27, 3), (1, 111)),
             Case("nested", _triangular, _ints(100), 5050),
             Case("never", lambda f, x: f.while_loop(lambda f, x: False, _same, x), _ints(4), 4),
+            Case("counted", _counted_loops, _ints(1), (7, 7, 9, 8, 9, 9, -5, -8, 1)),
+            Case(
+                "only-a-count",
+                lambda f, i: f.while_loop(lambda f, i: i < 7, lambda f, i: i + 3, i),
+                _ints(0),
+                9,
+            ),
             _count_in("int32", 0, 5000, 1, 5000),
             _count_in("uint8", 250, 4, 2, 5),
             _count_in("int8", 100, -116, 20, 2),

@@ -44,6 +44,8 @@ def _gather_cases(dtype: ca.DType) -> Iterator[Case]:
                 [np.arange(size, dtype=np.int32), starts[:, None]],
                 [min(max(int(start), 0), size - 2) + np.arange(2) for start in starts],
             )
+        table = np.arange(300 * 259, dtype=np.int32).reshape(300, 259)  # Offsets pass 16 bits.
+        yield Case("as-rows", _gather([1], [0], [0], [1, 259]), [table, starts[:, None]])
     if dtype not in (dtypes.float32, dtypes.int4):
         return
     yield Case("many", _gather([], [0, 1], [1, 0], [1, 1]), [x, _indices(LARGE, 2, high=35)])

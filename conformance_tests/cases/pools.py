@@ -28,6 +28,8 @@ _GEOMETRIES: dict[str, tuple[list[int], dict[str, Any]]] = {
     "wide-padding": ([1, 3, 2], {"window": 2, "padding": [(3, 2)]}),
     "gaps": ([2, 11, 3], {"window": 2, "strides": 4}),
     "global": ([2, 7, 7, 5], {"window": 7}),
+    "wide": ([2, 19, 18, 3], {"window": 17}),
+    "long": ([1, 70_001, 2], {"window": 70_000}),
     "no-spatial-axes": ([2, 3], {"window": ()}),
     "too-wide": ([1, 3, 2], {"window": 2**40}),
     "no-batch": ([0, 4, 2], {"window": 2}),

@@ -172,6 +172,8 @@ def _index_cases(dtype: ca.DType) -> Iterator[Case]:
     def alone(f: ca.Function, x: ca.Value, at: ca.Value) -> list[ca.Value]:
         return [_scatter("add", [0], [], [0])(f, x, at[i], [1, 2]) for i in range(len(starts))]
 
+    table, rows = np.zeros((300, 259), np.int8), np.ones((len(starts), 259), np.int8)
+    yield Case("as-rows", _rows("add"), [table, starts, rows])
     for size in (260, 70_000):
         x, each = np.zeros(size, np.int8), np.zeros((len(starts), size), np.int8)
         for row, start in zip(each, map(int, starts[:, 0]), strict=True):
@@ -197,6 +199,10 @@ def _geometry_cases(dtype: ca.DType) -> Iterator[Case]:
     yield case("many", pairs, [5, 7], _indices(LARGE, 2, high=7), [LARGE])
     at = array([[0, 1], [50, 0], [-1, 2], [49, 1], [0, 1]], "int32")
     yield case("few-just-out-of-bounds", pairs, [50, 50], at, [5])
+    around = array([[i, j] for i in range(-1, 5) for j in range(-1, 6)], "int32")
+    for name, indexed in {"rows": [0, 1], "columns": [1, 0]}.items():
+        call = _scatter("add", [], [0, 1], indexed)
+        yield case(f"all-around-by-{name}", call, [3, 4], around, [len(around)])
     yield case("sliding", _scatter("add", [1], [], [0]), [4000], _at(0, 1, 3997, 3998, -1), [5, 3])
     yield case("one-start", pairs, [5, 7], array([6, 4], "int32"), [])
     yield case("no-entries", _scatter("add", [1], [0], []), [2, 5], _indices(3, 0, high=0), [3, 4])

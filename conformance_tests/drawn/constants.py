@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 
 import compute_api as ca
@@ -84,7 +85,7 @@ def _on_each(
 
 
 def _tempting(need: Need) -> list[HostArray]:
-    """Arrays of one value, or nearly so, and last one of many values."""
+    """Arrays of one value, then of a pattern, and last one at random."""
     dtype, dims = need.shape.key
     values: Any
     if need.span:
@@ -92,6 +93,8 @@ def _tempting(need: Need) -> list[HostArray]:
     elif dtype in dtypes.INEXACT:
         near = [1 + epsilon(dtype), 1.0004, 1e-30]
         values = [-0.0, 0, 1, -1, 2, 0.5, np.inf, np.nan, 3, -np.inf, -0.5, 10, *near]
+        largest = float(ml_dtypes.finfo(dtypes.real_part(dtype)).max)
+        values += [1 / 3, 0.25, 1.5, -2, 4, largest, -largest]
     elif dtype in dtypes.INTEGER:
         width = dtypes.bit_width(dtype)
         whole = [0, 1, -1, 2, 8, -8, 3, 7, width, 255, 2 ** (width // 2) - 1, 2 ** (width // 2 - 1)]
@@ -100,7 +103,11 @@ def _tempting(need: Need) -> list[HostArray]:
         values = special(dtype)[:4]
     arrays = [np.full(dims, x, dtype) for x in narrow(np.asarray(values), dtype)]
     if need.shape.size > 1 and not need.span:
-        for last in (arrays[1], arrays[min(2, len(arrays) - 1)]):
-            arrays.append(arrays[0].copy())
-            arrays[-1].flat[-1] = last.flat[-1]
+        zero, one = np.zeros(dims, dtype), np.ones(dims, dtype)
+        counts = np.arange(need.shape.size).reshape(dims)
+        patterns = [counts == counts.size - 1, counts == counts.size // 2]
+        if len(dims) > 1:
+            patterns += [np.tri(*dims[-2:], dtype=bool), np.eye(*dims[-2:], dtype=bool)]
+        arrays += [np.where(patterns[0], arrays[1], arrays[0]), np.where(patterns[1], zero, one)]
+        arrays += [*[np.where(x, one, zero) for x in patterns], narrow(counts, dtype)]
     return [*arrays, *next(fillings([need], seed=0))]

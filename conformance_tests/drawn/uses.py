@@ -62,7 +62,7 @@ class Scheme(NamedTuple):
 
 
 SCHEMES = {
-    "small": Scheme(_small, most=32, usual=8, most_for_others=1, elements=range(2**16)),
+    "small": Scheme(_small, most=32, usual=8, most_for_others=2, elements=range(2**16)),
     "large": Scheme(_large, most=14, usual=2, most_for_others=1, elements=range(4096, 2**16)),
     "huge": Scheme(
         _huge, most=3, usual=1, most_for_others=0, elements=range(4096, 2**18), fills=LATE_FILLS

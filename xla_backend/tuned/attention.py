@@ -42,7 +42,7 @@ def _without_padding(q: Array, k: Array, v: Array, mask: Array, scale: float) ->
     # A visible key stands in for the hidden ones, so they bring no NaN that is not there anyway.
     stand_in = jnp.take_along_axis(k, jnp.argmax(visible, 2, keepdims=True), 2, mode="clip")
     bias = jnp.where(mask, 0, -np.inf).astype(q.dtype) if mask.dtype == bool else mask
-    scores = _product(q * scale, jnp.where(visible, k, stand_in), 3) + bias
+    scores = _product(_scaled(q, scale), jnp.where(visible, k, stand_in), 3) + bias
     return jnp.where(visible.any(2, keepdims=True), _weigh(scores, jnp.where(visible, v, 0)), 0)
 
 
@@ -80,12 +80,18 @@ def _attend(
 ) -> Array:
     """Query `i` sees the keys up to `i + diagonal`, if that is given, that `mask` allows."""
     # The scale and the division move to the small arrays on either side of the scores.
-    scores = _product(q * scale, k, 3)
+    scores = _product(_scaled(q, scale), k, 3)
     if mask is not None:
         scores = jnp.where(_visible(mask), scores if mask.dtype == bool else scores + mask, -np.inf)
     if diagonal is not None:
         scores = jnp.where(jnp.tri(q.shape[2], k.shape[2], diagonal, dtype=bool), scores, -np.inf)
     return _weigh(scores, v)
+
+
+def _scaled(q: Array, scale: float) -> Array:
+    """No element underflows to 0, which an infinite key would turn into NaN."""
+    least = jnp.finfo(q.dtype).smallest_normal * np.sign(scale).astype(q.dtype)
+    return jnp.where(q * scale == 0, lax.sign(q) * least, q * scale)
 
 
 def _weigh(scores: Array, v: Array) -> Array:
