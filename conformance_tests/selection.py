@@ -9,7 +9,7 @@ from typing import NamedTuple
 import compute_api as ca
 from compute_api import dtypes
 from conformance_tests import catalogue, contract
-from conformance_tests.drawn import drawn_cases, with_tails
+from conformance_tests.drawn import drawn_cases, with_refills, with_tails
 from conformance_tests.records import Case, OpRecord
 from conformance_tests.running import Mode
 
@@ -90,14 +90,13 @@ def modes_of(trial: Trial, depth: Depth) -> list[Mode]:
         modes.append(Mode.CONSTANTS)
     if trial.op is None:
         return modes
+    is_drawn = case.name.startswith("drawn")
+    is_lead = trial.name.startswith(f"{trial.op}-known") or trial.dtype == lead_dtype(trial.op).name
+    if depth is Depth.FULL and is_drawn:
+        return modes if is_lead else modes[:1]
     if depth is Depth.FULL:
-        has_body = ca.OPS[trial.op].default_body and not case.name.startswith("drawn")
-        return [*modes, Mode.DEFAULT_BODY] if has_body else modes
-    kind = "drawn" if case.name.startswith("drawn") else "other"
-    if trial.name.startswith(f"{trial.op}-known") or trial.dtype == lead_dtype(trial.op).name:
-        kind = "lead" if kind == "other" else kind
-    elif trial.is_first:
-        kind = "first"
+        return [*modes, Mode.DEFAULT_BODY] if ca.OPS[trial.op].default_body else modes
+    kind = "drawn" if is_drawn else "lead" if is_lead else "first" if trial.is_first else "other"
     return [
         mode
         for mode, share in zip(modes, _SHARES[depth][kind], strict=False)
@@ -130,7 +129,8 @@ def _op_trials(record: OpRecord, family: str, depth: Depth) -> Iterator[Trial]:
         yield Trial(f"{op}-known-{case.name}", op, family, dtype.name, case)
     for dtype in dtypes.in_order(allowed):
         written = [with_tails(op, case) for case in record.cases(dtype)]
-        for i, case in enumerate(
-            [*written, *drawn_cases(op, dtype, is_lead=dtype == lead, is_full=depth is Depth.FULL)]
-        ):
+        if depth is Depth.FULL:
+            written = [with_refills(op, dtype, case) for case in written]
+        drawn = drawn_cases(op, dtype, is_lead=dtype == lead, is_full=depth is Depth.FULL)
+        for i, case in enumerate([*written, *drawn]):
             yield Trial(f"{op}-{dtype}-{case.name}", op, family, dtype.name, case, i == 0)

@@ -107,7 +107,9 @@ def _standardised(
     kept: _Arithmetic, x: HostArray, axis: int, epsilon: float, *, centred: bool = True
 ) -> _Standardised:
     count = x.shape[axis]
-    # An infinity or NaN settles its whole row, so such rows get no room.
+    # An infinity or NaN settles its whole row, so such rows get no room. But in the mean, a
+    # partial sum of the other terms may overflow to the opposite infinity.
+    others = np.where(np.isnan(x), np.nan, _sizes(x)).sum(axis, keepdims=True)
     x = np.where(np.isfinite(x).all(axis, keepdims=True), x, np.nan)
     size = np.abs(x - x.sum(axis, keepdims=True) / count if centred else x)
     squares = np.square(size).sum(axis, keepdims=True)
@@ -126,7 +128,7 @@ def _standardised(
     return _Standardised(
         size / divisor,
         kept.unless_overflow(error + kept.tiny, total, most_squares + epsilon),
-        kept.unless_overflow(mean_error, total),
+        kept.unless_overflow(mean_error, others),
         kept.unless_overflow(variance_error, total, most_squares),
     )
 
@@ -207,6 +209,7 @@ def _gradient_error(step: Step) -> Any:
     grad, x = (as_rows(operand, axis) for operand in step.operands[:2])
     scale, mean, variance = (vector[:, None] for vector in step.operands[2:])
     inverse, relative = _inverse_deviation(kept, variance, step.attributes["epsilon"])
+    is_infinite = np.isinf(grad)
     count, grad, gap = x.shape[1], _sizes(grad), _sizes(x - wide(mean))
     of_sum, lost = kept.of_sum(count), kept.tiny * (2 + inverse)
 
@@ -218,6 +221,9 @@ def _gradient_error(step: Step) -> Any:
     scale_error = kept.unless_overflow(
         scale_error, scale_terms, np.maximum(gap, size).max(1, keepdims=True, initial=0), relative
     )
+    # An infinite gradient times a standardised `x` that underflows is NaN.
+    vanishing = is_infinite & (gap > 0) & (inverse > 0) & (size < lost)
+    scale_error = np.where(vanishing.any(1, keepdims=True), np.inf, scale_error)
 
     terms = grad + (offset_terms + size * scale_terms) / count
     error = (offset_error + (size + lost) * scale_error + lost * scale_terms) / count
