@@ -1,5 +1,6 @@
 """The XLA backend: its buffers are `jax.Array`s."""
 
+import copy
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,17 +9,19 @@ import numpy as np
 
 import compute_api as ca
 from compute_api import dtypes, host
+from compute_api.decomposition import decompose
 from compute_api.dtypes import HostArray
 from compute_api.kernels import collect_tables
 from xla_backend import devices, guards
 from xla_backend.callbacks import with_effects
 from xla_backend.calling import caller
-from xla_backend.lowering import lower
+from xla_backend.lowering import lower, trace
 from xla_backend.settings import lowering_settings, transfer_settings
 
 PLAIN_KERNELS = collect_tables("xla_backend.kernels", "KERNELS")
 TUNED_KERNELS = collect_tables("xla_backend.tuned", "KERNELS")
 
+_NO_PLATFORM = "portable"  # For a name that it does not know, JAX uses no library of a device.
 _NEEDS_X64 = frozenset({dtypes.int64, dtypes.uint64, dtypes.float64, dtypes.complex128})
 
 
@@ -87,9 +90,9 @@ class XlaBackend(ca.Backend):
         # XLA may read host memory long after the call, so it only ever gets a copy. A compiled
         # call takes that far quicker than `device_put` does, but would narrow 64-bit types, and
         # trip a transfer guard that the application has set.
-        copy = host.private_copy(array)
+        own = host.private_copy(array)
         guarded = jax.config.jax_transfer_guard_host_to_device  # type: ignore[attr-defined]
-        return self.to_device(copy) if guarded or copy.dtype in _NEEDS_X64 else copy
+        return self.to_device(own) if guarded or own.dtype in _NEEDS_X64 else own
 
     def import_dlpack(self, tensor: Any) -> tuple[jax.Array, ca.Shape]:
         with transfer_settings():
@@ -115,6 +118,15 @@ class XlaBackend(ca.Backend):
         if program.has_effects:
             run = with_effects(run)
         return XlaExecutable(self, program, run, donated, lowered, compiled)
+
+    def portable_module(self, program: ca.Program) -> Any:
+        """An MLIR module of StableHLO and CHLO, which assumes nothing of its device."""
+        portable = copy.copy(self)
+        portable.kernels = guards.guard_kernels(PLAIN_KERNELS, _NO_PLATFORM)
+        program = guards.guard_program(decompose(program, portable), _NO_PLATFORM)
+        with lowering_settings():
+            lowered = trace(program, portable, {}).lower(lowering_platforms=(_NO_PLATFORM,))
+        return lowered.compiler_ir()
 
     def unguarded_kernels(self) -> dict[str, Callable[..., Any]]:
         """The kernels that the guards are wrapped around. A tuned one is guarded like any other."""

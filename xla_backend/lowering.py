@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import jax
@@ -21,6 +21,19 @@ def lower(
     """The lowered program, and the constants to pass after its own arguments."""
     arrays = (node.attributes["value"] for node in program.walk() if node.op == "constant")
     large = {id(array): array for array in arrays if array.nbytes > MAX_LITERAL_BYTES}
+    sharding = jax.sharding.make_single_device_sharding(device)
+    options = {
+        "in_shardings": sharding,
+        "out_shardings": sharding,
+        "donate_argnums": tuple(donated),
+    }
+    return trace(program, backend, large, **options).lower(), list(large.values())
+
+
+def trace(
+    program: ca.Program, backend: ca.Backend, large: Mapping[int, HostArray], **options: Any
+) -> jax.stages.Traced:
+    """`program` under `jax.jit(**options)`. The `large` constants, by identity, become arguments."""
     count = len(program.parameters)
 
     def traced(*arguments: jax.Array) -> tuple[jax.Array, ...]:
@@ -36,15 +49,7 @@ def lower(
         return Interpreter(program, tracing)(*arguments[:count])
 
     traced.__name__ = re.sub(r"\W", "_", program.name, flags=re.ASCII)[:64]
-    sharding = jax.sharding.make_single_device_sharding(device)
     shapes = [var.shape.key for var in program.parameters]
     shapes += [(array.dtype, array.shape) for array in large.values()]
-    jitted = jax.jit(
-        traced,
-        in_shardings=sharding,
-        out_shardings=sharding,
-        donate_argnums=tuple(donated),
-        keep_unused=True,
-    )
-    lowered = jitted.lower(*[jax.ShapeDtypeStruct(dims, dtype) for dtype, dims in shapes])
-    return lowered, list(large.values())
+    jitted = jax.jit(traced, keep_unused=True, **options)
+    return jitted.trace(*[jax.ShapeDtypeStruct(dims, dtype) for dtype, dims in shapes])

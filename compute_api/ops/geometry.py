@@ -13,6 +13,9 @@ Padding: TypeAlias = str | Sequence[Sequence[int]] | None
 """A `(low, high)` pair for each axis, "same", or "valid", which is no padding and the default."""
 Pairs: TypeAlias = tuple[tuple[int, int], ...]
 
+SPATIAL_LETTERS = "ABEFGJKLMPQRSTUVXYZ0123456789DHW"
+"""Enough names for the spatial axes of any rank."""
+
 
 class Windows(NamedTuple):
     """Windows over an array that is first dilated, then padded. Each field has an entry an axis."""
@@ -102,7 +105,7 @@ def _same_padding(size: int, span: int, stride: int) -> tuple[int, int]:
 
 def default_layout(rank: int) -> str:
     """The channels-last layout of `rank` axes: "NC", "NWC", "NHWC", "NDHWC" and so on."""
-    return f"N{'ABEFGJKLMPQRSTUVXYZ0123456789DHW'[32 - max(rank - 2, 0) :]}C"
+    return f"N{SPATIAL_LETTERS[32 - max(rank - 2, 0) :]}C"
 
 
 def spatial_letters(layout: str, roles: str = "NC") -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from compute_api.location import source_location
@@ -106,6 +106,12 @@ def apply_region(f: Function, region: Region[Value], *arrays: Value) -> Sequence
         start = f.constant(0, index_dtype(size))
         _, *results = f.while_loop(lambda f, i, *results: i < size, step, start, *results)
     return [f.reshape(result, dims=dims) for result in results]
+
+
+def map_elements(f: Function, code: Callable[..., object], *arrays: Value) -> Sequence[Value]:
+    """Adds `code(f, *scalars)` to `f`, for each position of `arrays`, which have equal sizes."""
+    region, _ = f._region("code", code, [x.shape.with_dims(()) for x in arrays])
+    return apply_region(f, region, *arrays)
 
 
 def index_dtype(size: int) -> str:

@@ -24,7 +24,9 @@ def serialize(program: ca.Program, *, version: str | None = None) -> bytes:
     """`export` as a portable artifact, for StableHLO `version`: by default, one 12 weeks old."""
     oldest, newest = stablehlo.get_minimum_version(), stablehlo.get_current_version()
     weeks = stablehlo.StablehloCompatibilityRequirement.WEEK_12
-    target = stablehlo.get_version_from_compatibility_requirement(weeks) if version is None else version
+    target = (
+        stablehlo.get_version_from_compatibility_requirement(weeks) if version is None else version
+    )
     try:
         return bytes(stablehlo.serialize_portable_artifact_str(export(program), target))
     except ca.ComputeError:

@@ -47,4 +47,6 @@ class Measure:
 
 
 def _ops_in(operation: ir.Operation) -> Iterator[ir.Operation]:
-    return (x.operation for region in operation.regions for block in region for x in block.operations)
+    return (
+        x.operation for region in operation.regions for block in region for x in block.operations
+    )

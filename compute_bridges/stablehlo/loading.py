@@ -40,7 +40,11 @@ class Module:
     """One function of a parsed module, for adding to a `Function` of your own."""
 
     def __init__(
-        self, source: str | bytes | ir.Module, *, function: str | None = None, name: str = "<stablehlo>"
+        self,
+        source: str | bytes | ir.Module,
+        *,
+        function: str | None = None,
+        name: str = "<stablehlo>",
     ) -> None:
         self._module = source if isinstance(source, ir.Module) else parse(source, name)
         self._name = name
@@ -56,7 +60,9 @@ class Module:
         self.parameters = [
             shape
             for kind in signature.inputs
-            for shape in ([ca.Shape("bool")] if kind in self._unsupported else shapes_of(kind) or ())
+            for shape in (
+                [ca.Shape("bool")] if kind in self._unsupported else shapes_of(kind) or ()
+            )
         ]
         """The shapes of its arguments, with tuples flattened and tokens left out."""
 
@@ -82,10 +88,13 @@ class Module:
         public = [
             name
             for name, x in self._functions.items()
-            if "sym_visibility" not in x.attributes or x.attributes["sym_visibility"].value == "public"
+            if "sym_visibility" not in x.attributes
+            or x.attributes["sym_visibility"].value == "public"
         ]
         chosen = wanted or (public[0] if len(public) == 1 else "main")
         if chosen not in self._functions:
             found = ", ".join(self._functions) or "none"
-            raise ca.ArgumentError(f"{self._name} has no function {chosen!r}; its functions: {found}")
+            raise ca.ArgumentError(
+                f"{self._name} has no function {chosen!r}; its functions: {found}"
+            )
         return chosen

@@ -15,7 +15,9 @@ def source_line(location: ir.Location, text_name: str) -> ca.Location | None:
             break
         part = pending.pop()
         if isinstance(part, ir.FileLineColLoc):
-            return ca.Location(text_name if part.filename == "-" else part.filename, part.start_line)
+            return ca.Location(
+                text_name if part.filename == "-" else part.filename, part.start_line
+            )
         if isinstance(part, ir.NameLoc):
             pending.append(part.child_loc)
         elif isinstance(part, ir.CallSiteLoc):

@@ -64,7 +64,9 @@ class Op:
     def choice(self, name: str) -> str | None:
         """An enumeration's word, such as "LT", or None."""
         attribute = self.attribute(name)
-        return None if attribute is None else str(attribute).rstrip(">").replace("<", " ").split()[-1]
+        return (
+            None if attribute is None else str(attribute).rstrip(">").replace("<", " ").split()[-1]
+        )
 
     def region(self, index: int = 0) -> Code:
         """A region. It may use the values around the op."""

@@ -29,7 +29,9 @@ def parse(source: str | bytes, name: str) -> ir.Module:
             try:
                 return stablehlo.deserialize_portable_artifact(context, source)
             except (ValueError, ir.MLIRError):
-                raise ca.ArgumentError(f"{name} is not a whole, readable portable artifact") from None
+                raise ca.ArgumentError(
+                    f"{name} is not a whole, readable portable artifact"
+                ) from None
         try:
             text = (source if isinstance(source, bytes) else source.encode()).decode("utf-8-sig")
         except UnicodeError as error:
@@ -39,7 +41,9 @@ def parse(source: str | bytes, name: str) -> ir.Module:
         try:
             return ir.Module.parse(text)
         except ir.MLIRError as error:
-            causes = [f"{_place(name, x.location)}: {x.message:.500}" for x in error.error_diagnostics]
+            causes = [
+                f"{_place(name, x.location)}: {x.message:.500}" for x in error.error_diagnostics
+            ]
             raise ca.ArgumentError("\n".join(causes) or f"{name}: {error}") from None
 
 

@@ -8,7 +8,11 @@ from compute_api import dtypes
 
 _DTYPES = {
     "i1": dtypes.bool_,
-    **{f"{sign}i{bits}": ca.as_dtype(f"int{bits}") for sign in ("", "s") for bits in (4, 8, 16, 32, 64)},
+    **{
+        f"{sign}i{bits}": ca.as_dtype(f"int{bits}")
+        for sign in ("", "s")
+        for bits in (4, 8, 16, 32, 64)
+    },
     **{f"ui{bits}": ca.as_dtype(f"uint{bits}") for bits in (4, 8, 16, 32, 64)},
     "index": dtypes.int64,
     "f8E4M3FN": dtypes.float8_e4m3fn,

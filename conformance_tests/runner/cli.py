@@ -25,7 +25,8 @@ from conformance_tests.selection import Depth
 
 _INTERRUPTED = 130
 _FOR_CASES = {"keyword": "-k"} | {
-    name: f"--{name}" for name in ("require", "xfail", "depth", "json", "junit", "html", "jobs")
+    name: f"--{name}"
+    for name in ("require", "xfail", "depth", "json", "junit", "html", "jobs", "vectors")
 }
 
 
@@ -41,6 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     sys.path.append(os.getcwd())  # For a backend that is a file here, and not yet a package.
     # The workers fill the cores, and the reference's BLAS threads would spin against each other.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    is_narrowed = options.keyword.strip() or options.vectors is not None
     try:
         settings = Settings.checked(
             options.backend,
@@ -48,7 +50,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             options.xfail,
             options.timeout,
             options.jobs,
-            options.depth or (Depth.FULL if options.keyword.strip() else Depth.DEFAULT),
+            options.depth or (Depth.FULL if is_narrowed else Depth.DEFAULT),
+            options.vectors,
         )
         return (_run_cases if options.fuzz is None else _fuzz)(settings, options)
     except (ca.ConfigError, OSError) as error:
@@ -143,6 +146,7 @@ def _parser() -> argparse.ArgumentParser:
         help="after this a case has hung (default: %(default)s)",
     )
     add("--jobs", "-j", type=int, metavar="N", help="worker processes (default: cores, up to 8)")
+    add("--vectors", metavar="DIR", help="run self-checking StableHLO files, and not the cases")
     add("--fuzz", type=float, metavar="SECONDS", help="run random programs, and not the cases")
     add("--seed", type=int, metavar="N", help="of the random programs (default: a new one)")
     return parser

@@ -9,6 +9,8 @@ import re
 from collections.abc import Callable, Iterator
 
 import compute_api as ca
+from conformance_tests.runner import vectors
+from conformance_tests.runner.outcomes import Outcome
 from conformance_tests.selection import Depth, Trial, subjects, trials_of
 
 MAX_WORDS = 400
@@ -19,17 +21,18 @@ _NODES = (ast.Expression, ast.BoolOp, ast.UnaryOp, ast.Name, ast.Load, ast.boolo
 
 def select(expression: str, depth: Depth) -> Iterator[Trial]:
     """The trials that `expression` selects. A blank one selects them all."""
-    holds = _parse(expression) if expression.strip() else lambda *labels: True
+    holds = parse(expression)
     for subject, group in subjects().items():
         if holds(subject, group, None) is not False:  # Making a subject's cases takes time.
             found = trials_of(subject, depth).values()
             yield from (trial for trial in found if holds(subject, group, trial))
 
 
-def _parse(expression: str) -> Callable[[str, str, Trial | None], bool | None]:
+def parse(expression: str) -> Callable[[str, str, Trial | Outcome | None], bool | None]:
     """A test of a subject, its group and a trial. With no trial, None means that it depends."""
     text = " ".join(expression.lower().split())
-    words = _WORD.findall(text)
+    if not (words := _WORD.findall(text)):
+        return lambda *labels: True
     if len(words) > MAX_WORDS:
         raise ca.ConfigError(f"the filter has {len(words)} words; the limit is {MAX_WORDS}")
     source = _WORD.sub(lambda w: w[0] if w[0] in _OPERATORS else f"w{words.index(w[0])}", text)
@@ -43,7 +46,9 @@ def _parse(expression: str) -> Callable[[str, str, Trial | None], bool | None]:
         ) from None
     places, dtypes = {*subjects(), *subjects().values()}, set(map(str, ca.dtypes.ALL))
 
-    def holds(node: ast.expr, subject: str, group: str, trial: Trial | None) -> bool | None:
+    def holds(
+        node: ast.expr, subject: str, group: str, trial: Trial | Outcome | None
+    ) -> bool | None:
         if isinstance(node, ast.BoolOp):
             values = [holds(value, subject, group, trial) for value in node.values]
             decisive = isinstance(node.op, ast.Or)
@@ -53,6 +58,11 @@ def _parse(expression: str) -> Callable[[str, str, Trial | None], bool | None]:
             return None if value is None else not value
         assert isinstance(node, ast.Name)
         word = words[int(node.id[1:])]
+        if trial is not None and group == vectors.GROUP:
+            return (
+                f"_{word}_" in f"_{re.sub(r'[/.]', '_', trial.name.lower())}_"
+                or word == trial.name.lower()
+            )
         if word in places:
             return word in (subject, group)
         start, _, rest = word.partition("-")

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import traceback
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from conformance_tests.runner.accuracy import worst_errors
 from conformance_tests.runner.outcomes import Fault, Outcome, Status
 from conformance_tests.runner.requirements import is_core
 from conformance_tests.runner.settings import Job
+from conformance_tests.runner.vectors import run_vector
 from conformance_tests.running import (
     Judge,
     Mode,
@@ -93,9 +95,15 @@ def explain_death(test: Job, outcome: Outcome) -> Outcome:
 
 
 def _backend_and_trial(test: Job) -> tuple[ca.Backend, Trial]:
-    return ca.get_backend(test.settings.backend), trials_of(
-        test.blank.subject, test.settings.depth
-    )[test.name]
+    backend, blank, folder = (
+        ca.get_backend(test.settings.backend),
+        test.blank,
+        test.settings.vectors,
+    )
+    if folder is None:
+        return backend, trials_of(blank.subject, test.settings.depth)[blank.name]
+    run = functools.partial(run_vector, path=Path(folder, blank.name))
+    return backend, Trial(blank.name, blank.subject, blank.group, None, run)
 
 
 @functools.cache
@@ -160,6 +168,9 @@ def _with_clues(
     """`outcome`, with the ops that may be to blame and the shortest script that fails."""
     (backend, listed), config = _backend_and_trial(test), test.settings.backend
     text = f"from conformance_tests.reproducing import rerun\n\nrerun({config!r}, {test.name!r})"
+    if test.settings.vectors is not None:
+        path = str(Path(test.settings.vectors, test.name).absolute())
+        text = f"from {run_vector.__module__} import run_vector\n\nrun_vector({config!r}, {path!r})"
     if isinstance(trial.case, Case) and isinstance(listed.case, Case) and error:
         for case in _candidates(trial.case, error):
             try:

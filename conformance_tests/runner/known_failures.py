@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import compute_api as ca
+from conformance_tests.runner import vectors
 from conformance_tests.selection import Depth, subjects, trials_of
 
 
@@ -28,8 +29,10 @@ def entry_for(name: str, entries: Iterable[str]) -> str:
     return next((entry for entry in entries if matches(entry, name)), "")
 
 
-def matches_any_case(entry: str) -> bool:
-    """Whether `entry` matches a case of the whole suite, selected or not."""
+def matches_any_case(entry: str, folder: str | None) -> bool:
+    """Whether `entry` matches a case of the whole suite or of `folder`, selected or not."""
+    if folder is not None:
+        return any(matches(entry, x.name) for x in vectors.listed(folder))
     start = entry.partition("-")[0].lower()
     likely = [x for x in subjects() if fnmatch.fnmatchcase(x, start) or "*" in start]
     return any(matches(entry, name) for x in likely for name in trials_of(x, Depth.FULL))

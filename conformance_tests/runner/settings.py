@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import compute_api as ca
-from conformance_tests.runner.filtering import select
+from conformance_tests.runner import vectors
+from conformance_tests.runner.filtering import parse, select
 from conformance_tests.runner.known_failures import read_entries
 from conformance_tests.runner.outcomes import Outcome
 from conformance_tests.running import Mode
@@ -42,6 +43,8 @@ class Settings:
     timeout: float = 60
     jobs: int = 1
     depth: Depth = Depth.DEFAULT
+    vectors: str | None = None
+    """A folder of programs to run, in place of the cases."""
     known_failures: tuple[str, ...] = ()
 
     @classmethod
@@ -53,6 +56,7 @@ class Settings:
         timeout: float,
         jobs: int | None,
         depth: str,
+        vectors: str | None = None,
     ) -> Settings:
         """The settings, or a `ConfigError` that names the bad one."""
         jobs = min(os.cpu_count() or 1, _MOST_DEFAULT_JOBS) if jobs is None else jobs
@@ -67,7 +71,7 @@ class Settings:
                 raise ca.ConfigError(f"{name} is {value!r}; expected {expected}")
         path = None if xfail is None else os.fspath(xfail)
         entries = () if path is None else read_entries(path)
-        return cls(backend.strip(), require, path, timeout, jobs, Depth(depth), entries)
+        return cls(backend.strip(), require, path, timeout, jobs, Depth(depth), vectors, entries)
 
     @property
     def arguments(self) -> list[Any]:
@@ -76,6 +80,10 @@ class Settings:
 
     def tests(self, keyword: str = "") -> list[Job]:
         """The tests of this depth that the expression `keyword` selects."""
+        if self.vectors is not None:
+            holds = parse(keyword)
+            found = (x for x in vectors.listed(self.vectors) if holds(x.subject, x.group, x))
+            return [Job(self, blank, (Mode.CONSTANTS,)) for blank in found]
         return [
             Job(self, Outcome(t.name, t.subject, t.group, t.dtype), tuple(modes))
             for t in select(keyword, self.depth)

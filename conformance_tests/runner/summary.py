@@ -95,6 +95,8 @@ class Summary:
     @cached_property
     def coverage(self) -> dict[str, Coverage]:
         """Of the core, and of the catalogue."""
+        if self.settings.vectors is not None:
+            return {}  # Those say nothing of single ops.
         return {"core": self._coverage(ca.CORE_OPS), "catalogue": self._coverage(ca.OPS)}
 
     @cached_property
@@ -103,7 +105,7 @@ class Summary:
         stale, entries = {}, self.settings.known_failures
         for entry in entries:
             ran = [x for x in self.outcomes if known_failures.matches(entry, x.name)]
-            if not ran and not known_failures.matches_any_case(entry):
+            if not ran and not known_failures.matches_any_case(entry, self.settings.vectors):
                 stale[entry] = "matches nothing"
             elif ran and not any(x.is_bad for x in ran):
                 stale[entry] = "passes" if Counts.of(ran).passed else "is unsupported, not failing"

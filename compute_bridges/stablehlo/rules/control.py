@@ -67,7 +67,9 @@ RULES: dict[str, Rule] = {
     "sdy.sharding_constraint": _unchanged,
     "stablehlo.after_all": _unchanged,
     "stablehlo.case": _case,
-    "stablehlo.composite": lambda op, *operands: op.importer.call(op.f, op.value("decomposition"), operands),
+    "stablehlo.composite": lambda op, *operands: op.importer.call(
+        op.f, op.value("decomposition"), operands
+    ),
     "stablehlo.create_token": _unchanged,
     "stablehlo.custom_call": _custom_call,
     "stablehlo.get_tuple_element": _tuple_element,

@@ -37,8 +37,12 @@ _STABLEHLO = {name: name for name in _SAME_NAME.split()} | {
 }
 _CHLO = "acos acosh asin asinh atan atanh bessel_i1e conj cosh digamma erf erf_inv erfc is_inf"
 _CHLO += " is_neg_inf is_pos_inf lgamma next_after polygamma sinh tan zeta"
-_BROADCASTING = "add and atan2 complex divide maximum minimum multiply next_after or polygamma power"
-_BROADCASTING += " remainder shift_left shift_right_arithmetic shift_right_logical subtract xor zeta"
+_BROADCASTING = (
+    "add and atan2 complex divide maximum minimum multiply next_after or polygamma power"
+)
+_BROADCASTING += (
+    " remainder shift_left shift_right_arithmetic shift_right_logical subtract xor zeta"
+)
 
 _COMPARISONS = {
     "EQ": "equal",
@@ -124,7 +128,9 @@ def _high_product(op: Op, x: ca.Value, y: ca.Value) -> ca.Value:
     f, dtype, width = op.f, x.dtype, dtypes.bit_width(x.dtype)
     if width < 64:
         whole = dtypes.int64 if ca.lowest(dtype) else dtypes.uint64
-        return f.convert((f.convert(x, dtype=whole) * f.convert(y, dtype=whole)) >> width, dtype=dtype)
+        return f.convert(
+            (f.convert(x, dtype=whole) * f.convert(y, dtype=whole)) >> width, dtype=dtype
+        )
     (a, b), (c, d) = ((z >> 32, z & 0xFFFFFFFF) for z in (x, y))
     middle = a * d + f.shift_right_logical(b * d, 32)
     return a * c + (middle >> 32) + ((b * c + (middle & 0xFFFFFFFF)) >> 32)
@@ -159,7 +165,9 @@ RULES: dict[str, Rule] = {
     **{f"stablehlo.{name}": functools.partial(apply, ours) for name, ours in _STABLEHLO.items()},
     **{f"chlo.{name}": functools.partial(apply, name) for name in _CHLO.split()},
     **{
-        f"chlo.broadcast_{name}": _broadcasting(functools.partial(apply, _STABLEHLO.get(name, name)))
+        f"chlo.broadcast_{name}": _broadcasting(
+            functools.partial(apply, _STABLEHLO.get(name, name))
+        )
         for name in _BROADCASTING.split()
     },
     "chlo.broadcast_compare": _broadcasting(_compare),

@@ -10,7 +10,9 @@ from compute_api.ops.scattering import window_sizes
 from compute_bridges.stablehlo.op import Code, Op, Rule, Values
 
 
-def _starts_last(f: ca.Function, indices: ca.Value, axis: int, batch: list[int]) -> tuple[ca.Value, list[int]]:
+def _starts_last(
+    f: ca.Function, indices: ca.Value, axis: int, batch: list[int]
+) -> tuple[ca.Value, list[int]]:
     """`indices` with its starts along the last axis, and where its `batch` axes then are."""
     if axis == indices.rank:
         return indices[..., None], batch
@@ -23,7 +25,9 @@ def _gather(op: Op, x: ca.Value, indices: ca.Value, *sizes: ca.Value) -> ca.Valu
     slice_sizes = op.known_ints(sizes[0]) if sizes else op.items("slice_sizes")
     if 0 in slice_sizes:  # On a dropped axis, since the result is not empty. Nothing is read.
         return op.f.full(0, shape=op.shape)
-    indices, batch = _starts_last(op.f, indices, given.index_vector_dim, given.start_indices_batching_dims)
+    indices, batch = _starts_last(
+        op.f, indices, given.index_vector_dim, given.start_indices_batching_dims
+    )
     return op.f.gather(
         x,
         indices,
@@ -60,7 +64,9 @@ def _scatter(op: Op, *operands: ca.Value) -> Values:
         [f.convert(x, dtype=shape.dtype) for x, shape in zip(part, op.shapes, strict=True)]
         for part in (operands[:count], operands[-count:])
     )
-    indices, batch = _starts_last(f, operands[count], given.index_vector_dim, given.scatter_indices_batching_dims)
+    indices, batch = _starts_last(
+        f, operands[count], given.index_vector_dim, given.scatter_indices_batching_dims
+    )
     axes = {
         "offset_axes": given.update_window_dims,
         "collapsed_axes": given.inserted_window_dims,
@@ -72,11 +78,25 @@ def _scatter(op: Op, *operands: ca.Value) -> Values:
     if count > 1:
         return _scatter_together(f, region, arrays, indices, updates, axes)
     hint = op.value("indices_are_sorted", False)
-    return [f.scatter(arrays[0], indices, updates[0], mode=lambda f, a, b: region(f, a, b)[0], indices_are_sorted=hint, **axes)]
+    return [
+        f.scatter(
+            arrays[0],
+            indices,
+            updates[0],
+            mode=lambda f, a, b: region(f, a, b)[0],
+            indices_are_sorted=hint,
+            **axes,
+        )
+    ]
 
 
 def _scatter_together(
-    f: ca.Function, combine: Code, arrays: Values, indices: ca.Value, updates: Values, axes: dict[str, Any]
+    f: ca.Function,
+    combine: Code,
+    arrays: Values,
+    indices: ca.Value,
+    updates: Values,
+    axes: dict[str, Any],
 ) -> Values:
     """Our scatter has one operand. With several, the elements go in one at a time."""
     shape, count = arrays[0].shape, updates[0].shape.size
@@ -98,10 +118,14 @@ def _scatter_together(
         old = [f.take(x, place) for x in flat]
         new = combine(f, *old, *[f.take(x, i) for x in updates])
         kept = [f.where(f.take(fits, i), *pair)[None] for pair in zip(new, old, strict=True)]
-        return i + 1, *[f.dynamic_update_slice(x, y, place) for x, y in zip(flat, kept, strict=True)]
+        return i + 1, *[
+            f.dynamic_update_slice(x, y, place) for x, y in zip(flat, kept, strict=True)
+        ]
 
     flat = [f.reshape(x, dims=-1) for x in arrays]
-    results = f.while_loop(lambda f, i, *_: i < count, step, f.constant(0, index_dtype(count)), *flat)
+    results = f.while_loop(
+        lambda f, i, *_: i < count, step, f.constant(0, index_dtype(count)), *flat
+    )
     return [f.reshape(x, dims=shape.dims) for x in results[1:]]
 
 

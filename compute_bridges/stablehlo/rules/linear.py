@@ -11,9 +11,8 @@ from compute_api import dtypes
 from compute_api.ops.geometry import SPATIAL_LETTERS
 from compute_api.ops.linear import product_dtype
 from compute_api.value import spread
-from compute_bridges.stablehlo.op import InexpressibleError, Op, Rule, Values
+from compute_bridges.stablehlo.op import Op, Rule, Values
 from compute_bridges.stablehlo.rules.elementwise import with_arithmetic
-
 
 
 def _product(op: Op, multiply: Callable[..., ca.Value], *operands: ca.Value) -> ca.Value:
@@ -58,8 +57,6 @@ def _layout(letters: str, first: int, second: int, spatial: list[int]) -> str:
 def _convolution(op: Op, x: ca.Value, kernel: ca.Value, *padding: ca.Value) -> ca.Value:
     given = stablehlo.ConvDimensionNumbers(op.attribute("dimension_numbers"))
     spatial = given.kernel_spatial_dimensions
-    if len(spatial) > len(SPATIAL_LETTERS):
-        raise InexpressibleError(f"with more than {len(SPATIAL_LETTERS)} spatial axes")
 
     def in_kernel_order(entries: list[Any] | None) -> list[Any] | None:
         return [entries[spatial.index(axis)] for axis in sorted(spatial)] if entries else None
@@ -70,9 +67,24 @@ def _convolution(op: Op, x: ca.Value, kernel: ca.Value, *padding: ca.Value) -> c
     convolve = functools.partial(
         op.f.conv_general,
         layout=(
-            _layout("NC", given.input_batch_dimension, given.input_feature_dimension, given.input_spatial_dimensions),
-            _layout("IO", given.kernel_input_feature_dimension, given.kernel_output_feature_dimension, spatial),
-            _layout("NC", given.output_batch_dimension, given.output_feature_dimension, given.output_spatial_dimensions),
+            _layout(
+                "NC",
+                given.input_batch_dimension,
+                given.input_feature_dimension,
+                given.input_spatial_dimensions,
+            ),
+            _layout(
+                "IO",
+                given.kernel_input_feature_dimension,
+                given.kernel_output_feature_dimension,
+                spatial,
+            ),
+            _layout(
+                "NC",
+                given.output_batch_dimension,
+                given.output_feature_dimension,
+                given.output_spatial_dimensions,
+            ),
         ),
         strides=in_kernel_order(op.items("window_strides")),
         padding=in_kernel_order(op.known_ints(padding[0]) if padding else op.items("padding")),
@@ -97,7 +109,9 @@ def _fft(op: Op, x: ca.Value) -> ca.Value:
 def _triangular_solve(op: Op, a: ca.Value, b: ca.Value) -> ca.Value:
     form = {name: op.value(name) for name in ("left_side", "lower", "unit_diagonal")}
     kind = op.choice("transpose_a")
-    return op.f.triangular_solve(a, b, transpose=kind == "TRANSPOSE", adjoint=kind == "ADJOINT", **form)
+    return op.f.triangular_solve(
+        a, b, transpose=kind == "TRANSPOSE", adjoint=kind == "ADJOINT", **form
+    )
 
 
 def _batch_norm(name: str, op: Op, *operands: ca.Value) -> Values:
@@ -106,7 +120,9 @@ def _batch_norm(name: str, op: Op, *operands: ca.Value) -> Values:
     if name == "batch_norm_gradient":
         operands = (operands[-1], *operands[:-1])
     wide = [f.convert(x, dtype=dtypes.accumulator(x.dtype)) for x in operands]
-    results = getattr(f, name)(*wide, epsilon=op.value("epsilon"), feature_axis=op.value("feature_index"))
+    results = getattr(f, name)(
+        *wide, epsilon=op.value("epsilon"), feature_axis=op.value("feature_index")
+    )
     return [f.convert(x, dtype=op.shape.dtype) for x in spread([results])]
 
 

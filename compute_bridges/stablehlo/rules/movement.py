@@ -40,7 +40,9 @@ def _dynamic_update_slice(op: Op, x: ca.Value, update: ca.Value, *starts: ca.Val
 RULES: dict[str, Rule] = {
     "stablehlo.broadcast": lambda op, x: op.f.broadcast_to(x, dims=op.shape.dims),
     "stablehlo.broadcast_in_dim": _broadcast_in_dim,
-    "stablehlo.concatenate": lambda op, *parts: op.f.concatenate(*parts, axis=op.value("dimension")),
+    "stablehlo.concatenate": lambda op, *parts: op.f.concatenate(
+        *parts, axis=op.value("dimension")
+    ),
     "stablehlo.dynamic_broadcast_in_dim": _broadcast_in_dim,
     "stablehlo.dynamic_pad": _pad,
     "stablehlo.dynamic_reshape": _reshape,

@@ -56,11 +56,17 @@ def _as_pool(geometry: dict[str, Any]) -> dict[str, Any] | None:
     """The attributes of a pool, if two of the axes stand still."""
     along = list(zip(*geometry.values(), strict=True))
     still = [axis for axis, steps in enumerate(along) if steps == (1, 1, [0, 0])]
-    if len(still) < 2 or len(along) - 2 > len(SPATIAL_LETTERS):
+    if len(still) < 2:
         return None
     names, letters = {still[0]: "N", still[-1]: "C"}, iter(SPATIAL_LETTERS)
-    spatial = {key: [x for axis, x in enumerate(given) if axis not in names] for key, given in geometry.items()}
-    return {**spatial, "layout": "".join(names.get(axis) or next(letters) for axis in range(len(along)))}
+    spatial = {
+        key: [x for axis, x in enumerate(given) if axis not in names]
+        for key, given in geometry.items()
+    }
+    return {
+        **spatial,
+        "layout": "".join(names.get(axis) or next(letters) for axis in range(len(along))),
+    }
 
 
 def _reduce_window(op: Op, *operands: ca.Value) -> ca.Value | Values:
@@ -71,7 +77,12 @@ def _reduce_window(op: Op, *operands: ca.Value) -> ca.Value | Values:
     if is_dense and _usual(op, initials[0]) == "reduce_max" and (pool := _as_pool(geometry)):
         return op.f.max_pool(arrays[0], **pool)
     return op.f.reduce_window(
-        op.region(), tuple(arrays), tuple(initials), base_dilation=base, window_dilation=gaps, **geometry
+        op.region(),
+        tuple(arrays),
+        tuple(initials),
+        base_dilation=base,
+        window_dilation=gaps,
+        **geometry,
     )
 
 
@@ -81,7 +92,12 @@ def _select_and_scatter(op: Op, x: ca.Value, source: ca.Value, initial: ca.Value
 
     def in_general(f: ca.Function) -> ca.Value:
         return f.select_and_scatter(
-            lambda f, a, b: select(f, a, b)[0], lambda f, a, b: scatter(f, a, b)[0], x, source, initial, **geometry
+            lambda f, a, b: select(f, a, b)[0],
+            lambda f, a, b: scatter(f, a, b)[0],
+            x,
+            source,
+            initial,
+            **geometry,
         )
 
     is_sum = _usual(op, initial, 1) == "reduce_sum" and source.dtype == x.dtype in dtypes.FLOAT
@@ -102,7 +118,9 @@ def _keeps_first_maximum(op: Op) -> bool:
 
 def _sort(op: Op, *operands: ca.Value) -> Any:
     comparator = op.region()
-    return op.f.sort_by(lambda f, *pairs: comparator(f, *pairs)[0], *operands, axis=op.value("dimension", -1))
+    return op.f.sort_by(
+        lambda f, *pairs: comparator(f, *pairs)[0], *operands, axis=op.value("dimension", -1)
+    )
 
 
 def top_k(f: ca.Function, x: ca.Value, k: int) -> Values:

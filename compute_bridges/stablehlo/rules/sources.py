@@ -20,7 +20,9 @@ def _constant_like(op: Op, x: ca.Value) -> ca.Value:
     if isinstance(attribute, (ir.FloatAttr, ir.IntegerAttr, ir.BoolAttr)):
         return op.f.full(np.array(attribute.value).astype(x.dtype), shape=x.shape)
     real, imaginary = str(attribute).partition(">")[0].split()[-2:]  # <:f32 1.0, 2.0>
-    return op.f.full(host.as_array(complex(float(real[:-1]), float(imaginary)), x.dtype), shape=x.shape)
+    return op.f.full(
+        host.as_array(complex(float(real[:-1]), float(imaginary)), x.dtype), shape=x.shape
+    )
 
 
 def _iota(op: Op, *sizes: ca.Value) -> ca.Value:

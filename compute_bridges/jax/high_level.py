@@ -1,0 +1,92 @@
+"""JAX primitives that go straight to our ops, since their StableHLO hides what they are.
+
+A rule is called as `rule(f, *operands, **params)`, with the params of the primitive.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from jax.extend.core import JaxprEqn
+
+import compute_api as ca
+from compute_api import dtypes
+from compute_api.ops.ordering import take_along
+from compute_bridges import ordering
+
+
+def _sort(
+    f: ca.Function, *operands: ca.Value, dimension: int, num_keys: int, **_: Any
+) -> Sequence[ca.Value]:
+    if len(operands) == 1 and operands[0].dtype not in dtypes.COMPLEX:
+        return [ordering.sort(f, operands[0], dimension)]
+    keys = [
+        part
+        for x in operands[:num_keys]
+        for part in ([f.real(x), f.imag(x)] if x.dtype in dtypes.COMPLEX else [x])
+    ]
+    order = ordering.argsort(f, keys.pop(), dimension)
+    for key in reversed(keys):  # The sort is stable, so the most important key goes last.
+        within = ordering.argsort(f, take_along(f, key, order, dimension), dimension)
+        order = take_along(f, order, within, dimension)
+    return [take_along(f, x, order, dimension) for x in operands]
+
+
+def _argsort(
+    f: ca.Function, x: ca.Value, places: ca.Value, *, dimension: int, **_: Any
+) -> Sequence[ca.Value]:
+    """A sort of `x` beside an iota."""
+    order = ordering.argsort(f, x, dimension)
+    return take_along(f, x, order, dimension), f.convert(order, dtype=places.dtype)
+
+
+def _position(
+    name: str, f: ca.Function, x: ca.Value, *, axes: Sequence[int], index_dtype: Any
+) -> ca.Value:
+    return f.convert(getattr(f, name)(x, axis=axes[0]), dtype=index_dtype)
+
+
+def _scan(name: str, f: ca.Function, x: ca.Value, *, axis: int, reverse: bool) -> Any:
+    return getattr(f, name)(x, axis=axis, reverse=reverse)
+
+
+def _cholesky(f: ca.Function, a: ca.Value) -> ca.Value:
+    return f.cholesky(a)
+
+
+def _triangular_solve(
+    f: ca.Function, a: ca.Value, b: ca.Value, *, transpose_a: bool, conjugate_a: bool, **form: bool
+) -> ca.Value:
+    return f.triangular_solve(f.conj(a) if conjugate_a else a, b, transpose=transpose_a, **form)
+
+
+_RULES: dict[str, Callable[..., Any]] = {
+    **{name: functools.partial(_position, name) for name in ("argmax", "argmin")},
+    **{name: functools.partial(_scan, name) for name in ("cummax", "cummin", "cumprod", "cumsum")},
+    "cholesky": _cholesky,
+    "sort": _sort,
+    "triangular_solve": _triangular_solve,
+}
+
+
+def rule_for(
+    equation: JaxprEqn, producer: Callable[[Any], JaxprEqn | None]
+) -> Callable[..., Any] | None:
+    """`code(f, *operands)` for `equation`, or None if its StableHLO will do."""
+    name, params = equation.primitive.name, equation.params
+    if name not in _RULES:
+        return None
+    allowed = dtypes.ALL if name == "sort" else ca.OPS[name].dtypes
+    if not all(x.aval.dtype in allowed for x in equation.invars):
+        return None
+    if name == "sort" and len(equation.invars) == 2 and params["num_keys"] == 1:
+        x, places = equation.invars
+        source = producer(places)
+        is_iota = source is not None and source.primitive.name == "iota"
+        if (
+            is_iota
+            and source.params["dimension"] == params["dimension"]
+            and x.aval.dtype not in dtypes.COMPLEX
+        ):
+            return functools.partial(_argsort, **params)
+    return functools.partial(_RULES[name], **params)

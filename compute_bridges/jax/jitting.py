@@ -1,0 +1,194 @@
+"""`jit`: traces a JAX function once for each signature, and runs it on a backend."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import operator
+import threading
+import types
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextvars import ContextVar
+from typing import Any, overload
+
+import jax
+import numpy as np
+
+import compute_api as ca
+from compute_api.jitting import MAX_SPECIALISATIONS
+from compute_api.selection import BackendLike
+from compute_bridges.jax.calling import Traced, caller
+from compute_bridges.jax.tracing import to_program
+
+_settings_that_change_a_trace = operator.attrgetter(
+    "jax_enable_x64", "jax_default_prng_impl", "jax_threefry_partitionable"
+)
+_is_tracing = ContextVar("is_tracing", default=False)
+_SCALARS = (bool, int, float, complex)
+
+
+class Jitted:
+    """What `jit` returns."""
+
+    def __init__(
+        self, function: Callable[..., Any], backend: BackendLike | None, **options: Any
+    ) -> None:
+        if not callable(function):
+            raise ca.ArgumentError(f"jit expects a function, got {function!r:.60}")
+        self._jax_jitted = jax.jit(function, **options)
+        functools.update_wrapper(self, function, updated=())
+        self._name = getattr(function, "__name__", "jitted")
+        self._config = backend
+        self._backend: ca.Backend | None = None
+        self._static = _static_places(
+            function, options["static_argnums"], options["static_argnames"]
+        )
+        self._calls: dict[Hashable, Callable[[Sequence[Any]], Any]] = {}
+        self._compiling = threading.RLock()
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else types.MethodType(self, instance)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if _is_tracing.get():  # It becomes part of the outer function.
+            return self._jax_jitted(*args, **kwargs)
+        backend = self._backend or self._choose_backend()
+        dynamic, static = self._split(args, kwargs) if self._static else ((args, kwargs), ())
+        leaves, tree = jax.tree_util.tree_flatten(dynamic)
+        key = (
+            backend,
+            tree,
+            static,
+            _settings_that_change_a_trace(jax.config),
+            *map(_kind, leaves),
+        )
+        return (self._calls.get(key) or self._compile(key, backend, leaves, args, kwargs))(leaves)
+
+    def program(self, *args: Any, **kwargs: Any) -> ca.Program:
+        """The program of such a call. Its parameters are the arrays closed over, then the leaves."""
+        return self._trace(args, kwargs).program
+
+    def _choose_backend(self) -> ca.Backend:
+        backend = ca.get_backend(self._config)
+        if self._config is not None:
+            self._backend = backend
+        return backend
+
+    def _split(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Any, Hashable]:
+        """The arguments with None for each static one, and those."""
+        places, names = (
+            {i % max(len(args), 1) if i < 0 else i for i in self._static if type(i) is int},
+            self._static,
+        )
+        static = [(i, x) for i, x in enumerate(args) if i in places] + sorted(
+            (k, x) for k, x in kwargs.items() if k in names
+        )
+        for place, item in static:
+            try:
+                hash(item)
+            except TypeError:
+                raise ca.ArgumentError(
+                    f"{self._name}: the static argument {place!r} must be hashable, got {item!r:.60}"
+                ) from None
+        dynamic = (
+            [None if i in places else x for i, x in enumerate(args)],
+            {name: x for name, x in kwargs.items() if name not in names},
+        )
+        return dynamic, tuple((place, type(x), x) for place, x in static)
+
+    def _trace(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Traced:
+        token = _is_tracing.set(True)
+        try:
+            traced = self._jax_jitted.trace(*args, **kwargs)
+        finally:
+            _is_tracing.reset(token)
+        closed = traced.jaxpr
+        if any(isinstance(x, jax.core.Tracer) for x in closed.consts):
+            raise _inside_a_transformation()
+        names = [f"const{i}" for i in range(len(closed.consts))]
+        names += [f"arg{i}" for i in range(len(closed.in_avals))]
+        donated = [False] * len(closed.consts) + [
+            x.donated for x in jax.tree.leaves(traced.args_info)
+        ]
+        return Traced(to_program(closed, self._name, names), closed, traced.out_tree, donated)
+
+    def _compile(
+        self,
+        key: Hashable,
+        backend: ca.Backend,
+        leaves: Sequence[Any],
+        args: Sequence[Any],
+        kwargs: dict[str, Any],
+    ) -> Callable[[Sequence[Any]], Any]:
+        with self._compiling:
+            if key not in self._calls:
+                call = caller(backend, self._trace(args, kwargs), leaves)
+                if len(self._calls) >= MAX_SPECIALISATIONS:
+                    del self._calls[next(iter(self._calls))]
+                self._calls[key] = call
+            return self._calls[key]
+
+
+def _kind(leaf: Any) -> Hashable:
+    """All that a trace, or the way to the device, may depend on."""
+    if isinstance(leaf, jax.core.Tracer):
+        raise _inside_a_transformation()
+    if isinstance(leaf, jax.Array):
+        return leaf.aval, leaf.sharding
+    if type(leaf) is np.ndarray:
+        return leaf.dtype, leaf.shape
+    return type(leaf) if type(leaf) in _SCALARS else jax.typeof(leaf)
+
+
+def _inside_a_transformation() -> ca.ScopeError:
+    return ca.ScopeError(
+        "this function runs on a backend, so JAX cannot trace through it; put jit outermost, as in "
+        "jit(jax.grad(f))"
+    )
+
+
+def _static_places(function: Callable[..., Any], numbers: Any, names: Any) -> frozenset[int | str]:
+    """The positions and names of the static arguments. Given only one kind, JAX infers the other."""
+    places = {*np.atleast_1d(() if numbers is None else numbers).tolist()}
+    places |= {names} if isinstance(names, str) else {*(names or ())}
+    if places and (numbers is None or names is None):
+        for i, parameter in enumerate(inspect.signature(function).parameters.values()):
+            if parameter.kind is parameter.POSITIONAL_OR_KEYWORD and places & {i, parameter.name}:
+                places |= {i, parameter.name}
+    return frozenset(places)
+
+
+@overload
+def jit(function: Callable[..., Any], /, **options: Any) -> Jitted: ...
+@overload
+def jit(**options: Any) -> Callable[[Callable[..., Any]], Jitted]: ...
+def jit(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    backend: BackendLike | None = None,
+    static_argnums: int | Sequence[int] | None = None,
+    static_argnames: str | Iterable[str] | None = None,
+    donate_argnums: int | Sequence[int] | None = None,
+    donate_argnames: str | Iterable[str] | None = None,
+) -> Jitted | Callable[[Callable[..., Any]], Jitted]:
+    """As `jax.jit`, but the function runs on `backend`: by default, the active one at each call.
+
+    >>> import jax.numpy as jnp
+    >>> jit(jax.grad(lambda x: jnp.sum(x / 41)), backend="reference")(jnp.ones(1)) * 41
+    Array([1.], dtype=float32)
+    """
+    names = (
+        static_argnames
+        if static_argnames is None or isinstance(static_argnames, str)
+        else tuple(static_argnames)
+    )
+    wrap = functools.partial(
+        Jitted,
+        backend=backend,
+        static_argnums=static_argnums,
+        static_argnames=names,
+        donate_argnums=donate_argnums,
+        donate_argnames=donate_argnames,
+    )
+    return wrap if function is None else wrap(function)
