@@ -9,7 +9,7 @@ import jax
 import compute_api as ca
 from benchmarks.harness import measure
 
-NAMES = ("model", "overhead", "guards", "donation", "reference")
+NAMES = ("model", "overhead", "jax_calls", "guards", "donation", "reference")
 
 
 def main() -> None:

@@ -8,10 +8,13 @@ import numpy as np
 import pytest
 
 import compute_api as ca
+import compute_bridges.jax
+import compute_bridges.stablehlo
 
 MODULES = [
     importlib.import_module(module.name)
-    for module in pkgutil.walk_packages(ca.__path__, "compute_api.")
+    for package in (ca, compute_bridges.jax, compute_bridges.stablehlo)
+    for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
     if not module.name.endswith("__main__")
 ]
 EXAMPLES = [

@@ -33,7 +33,7 @@ def lower(
 def trace(
     program: ca.Program, backend: ca.Backend, large: Mapping[int, HostArray], **options: Any
 ) -> jax.stages.Traced:
-    """`program` under `jax.jit(**options)`. The `large` constants, by identity, become arguments."""
+    """`program` under `jax.jit(**options)`, with the `large` constants as its last arguments."""
     count = len(program.parameters)
 
     def traced(*arguments: jax.Array) -> tuple[jax.Array, ...]:

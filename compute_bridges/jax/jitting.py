@@ -65,7 +65,7 @@ class Jitted:
         return (self._calls.get(key) or self._compile(key, backend, leaves, args, kwargs))(leaves)
 
     def program(self, *args: Any, **kwargs: Any) -> ca.Program:
-        """The program of such a call. Its parameters are the arrays closed over, then the leaves."""
+        """The program of such a call. It takes the arrays closed over, and then the leaves."""
         return self._trace(args, kwargs).program
 
     def _choose_backend(self) -> ca.Backend:
@@ -88,7 +88,7 @@ class Jitted:
                 hash(item)
             except TypeError:
                 raise ca.ArgumentError(
-                    f"{self._name}: the static argument {place!r} must be hashable, got {item!r:.60}"
+                    f"{self._name}: static argument {place!r} must be hashable, got {item!r:.60}"
                 ) from None
         dynamic = (
             [None if i in places else x for i, x in enumerate(args)],
@@ -148,7 +148,7 @@ def _inside_a_transformation() -> ca.ScopeError:
 
 
 def _static_places(function: Callable[..., Any], numbers: Any, names: Any) -> frozenset[int | str]:
-    """The positions and names of the static arguments. Given only one kind, JAX infers the other."""
+    """The positions and names of the static arguments. Given one kind, JAX infers the other."""
     places = {*np.atleast_1d(() if numbers is None else numbers).tolist()}
     places |= {names} if isinstance(names, str) else {*(names or ())}
     if places and (numbers is None or names is None):

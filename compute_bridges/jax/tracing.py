@@ -32,7 +32,7 @@ mlir.register_lowering(_marked, _lower_marked)
 
 
 def to_program(closed: Any, name: str, names: Sequence[str]) -> ca.Program:
-    """The program of a closed jaxpr. Its parameters, `names`, are the consts and then the inputs."""
+    """The program of a closed jaxpr. Its parameters, `names`, are the consts, then the inputs."""
     rules: dict[str, Callable[..., Any]] = {}
     jaxpr, count = _Marker(rules).mark(closed.jaxpr), len(closed.consts)
 

@@ -99,9 +99,7 @@ class Importer:
             return self.gaps.stand_ins(f, f"{name} {error}".strip(), shapes)
         results = [results] if is_value(results) else results
         if (given := [x.shape for x in results]) != shapes:
-            mismatch = ca.ShapeError(
-                f"gave ({', '.join(map(str, given))}); the module declares ({', '.join(map(str, shapes))})"
-            )
+            mismatch = ca.ShapeError(f"gave {given}; the module declares {shapes}")
             mismatch.op, mismatch.location = name, caller_location()
             raise mismatch
         return results

@@ -37,7 +37,7 @@ class Measure:
             count, height = count + size + 1, max(height, below)
         if depth + height >= MAX_NESTING:
             raise ca.ArgumentError(
-                f"{self._name} is recursive, or nests calls and regions past the limit of {MAX_NESTING}"
+                f"{self._name} is recursive, or nests deeper than the limit of {MAX_NESTING}"
             )
         if count > MAX_OPS:
             raise ca.ArgumentError(

@@ -22,47 +22,52 @@ _DETAILS = re.compile(r"_(bool|u?int\d|b?float\d|complex\d).*|_*$")
 
 
 def listed(folder: str) -> list[Outcome]:
-    """A blank outcome for each `.mlir` file under `folder`. Its subject is the start of its name."""
+    """A blank outcome for each `.mlir` file under `folder`, with its name's start as subject."""
     paths = sorted(x.relative_to(folder) for x in Path(folder).rglob("*.mlir") if x.is_file())
     if not paths:
         raise ca.ConfigError(f"found no .mlir file in {folder}; expected a folder of them")
     return [Outcome(x.as_posix(), _DETAILS.sub("", x.stem) or x.stem, GROUP, None) for x in paths]
 
 
-def run_vector(config: str | ca.Backend, path: str | Path) -> None:
-    """Raises `WrongResultError` unless each check in the file holds on the backend."""
+def read_vector(path: str | Path) -> tuple[ca.Program, list[str]]:
+    """A program that gives the actual and the expected array of each check, and their names."""
     from compute_bridges.stablehlo import Module  # It imports JAX, for the parser.
 
     f = ca.Builder("vector")
-    checks: list[tuple[str, ca.Value, ca.Value]] = []
+    names: list[str] = []
+    outputs: list[ca.Value] = []
 
-    def note(name: str, g: ca.Function, actual: ca.Value, expected: ca.Value) -> None:
-        if g is not f or actual.shape != expected.shape:
-            raise ca.ArgumentError(
-                f"{name} must be outside loops and branches, on two of one shape"
-            )
-        checks.append((name, actual, expected))
+    def note(name: str, g: ca.Function, *pair: ca.Value) -> None:
+        if g is not f or len(pair) != 2 or pair[0].shape != pair[1].shape:
+            raise ca.ArgumentError(f"{name} must take two arrays of one shape, outside any region")
+        names.append(name)
+        outputs.extend(pair)
 
     calls = {name: functools.partial(note, name) for name in _CHECKS}
     Module(Path(path).read_bytes(), name=str(path)).replay(f, custom_calls=calls)
-    if not checks:
+    if not names:
         raise ca.ArgumentError(f"{path} checks nothing; expected a call of {' or '.join(_CHECKS)}")
-    program = f.build(*[x for _, *pair in checks for x in pair])
+    return f.build(*outputs), names
+
+
+def run_vector(config: str | ca.Backend, path: str | Path) -> None:
+    """Raises `WrongResultError` unless each check in the file holds on the backend."""
+    program, names = read_vector(path)
     results = iter(map(np.asarray, ca.get_backend(config).compile(program)()))
-    for (name, *_), actual, expected in zip(checks, results, results, strict=True):
-        with np.errstate(all="ignore"):
-            wrong = _wrong(_CHECKS[name], actual, expected)
-        if wrong.any():
+    for name, actual, expected in zip(names, results, results, strict=True):
+        if (wrong := failing(name, actual, expected)).any():
             raise WrongResultError(f"{name}: {describe_difference([], actual, expected, wrong)}")
 
 
-def _wrong(is_near: Callable[..., object], actual: HostArray, expected: HostArray) -> HostArray:
+def failing(check: str, actual: HostArray, expected: HostArray) -> HostArray:
+    """Marks the elements for which the check of that name does not hold."""
     if actual.dtype in dtypes.COMPLEX:
-        return np.asarray(_wrong(is_near, parts(actual), parts(expected)).any(-1))
+        return np.asarray(failing(check, parts(actual), parts(expected)).any(-1))
     if actual.dtype not in dtypes.ANY_FLOAT:
         return np.asarray(actual != expected)
-    x, y = wide(actual), wide(expected)
-    near = np.isfinite(x) & np.isfinite(y) & is_near(actual, expected)
+    with np.errstate(all="ignore"):
+        x, y = wide(actual), wide(expected)
+        near = np.isfinite(x) & np.isfinite(y) & _CHECKS[check](actual, expected)
     return np.asarray(~(near | (x == y) | (np.isnan(x) & np.isnan(y))))
 
 

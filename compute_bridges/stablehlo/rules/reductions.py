@@ -1,15 +1,20 @@
 """Reductions, windows and sorts. The usual ones become the ops that a backend has tuned."""
 
+import math
 from typing import Any
+
+import numpy as np
 
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.ops.compare import total_order_key
 from compute_api.ops.folding import halves
-from compute_api.ops.geometry import SPATIAL_LETTERS
+from compute_api.ops.geometry import SPATIAL_LETTERS, Pairs, dilated
 from compute_api.ops.scalar_regions import map_elements
+from compute_api.shapes import Dims
 from compute_bridges.stablehlo.op import Op, Rule, Values
 
+_MOST_TAPS_IN_TURN = 16
 _REDUCTIONS = {
     "stablehlo.add": ("reduce_sum", lambda dtype: 0),
     "stablehlo.multiply": ("reduce_prod", lambda dtype: 1),
@@ -76,6 +81,8 @@ def _reduce_window(op: Op, *operands: ca.Value) -> ca.Value | Values:
     is_dense = {*(base or ()), *(gaps or ())} <= {1} and arrays[0].dtype in dtypes.REAL
     if is_dense and _usual(op, initials[0]) == "reduce_max" and (pool := _as_pool(geometry)):
         return op.f.max_pool(arrays[0], **pool)
+    if is_dense and not op.lone_op() and math.prod(geometry["window"]) <= _MOST_TAPS_IN_TURN:
+        return _tap_by_tap(op, arrays, initials, **geometry)
     return op.f.reduce_window(
         op.region(),
         tuple(arrays),
@@ -84,6 +91,20 @@ def _reduce_window(op: Op, *operands: ca.Value) -> ca.Value | Values:
         window_dilation=gaps,
         **geometry,
     )
+
+
+def _tap_by_tap(
+    op: Op, arrays: Values, initials: Values, window: Dims, strides: Dims, padding: Pairs
+) -> Values:
+    """Any order is allowed. But a region of several ops rounds in each, so keep the usual one."""
+    f, counts = op.f, op.shape.dims
+    padded = [f.pad(x, fill, padding=padding) for x, fill in zip(arrays, initials, strict=True)]
+    totals: Values = [f.broadcast_to(x, dims=counts) for x in initials]
+    for starts in np.ndindex(*window) if op.shape.size else ():
+        stops = np.add(starts, list(map(dilated, counts, strides))).tolist()
+        taps = [f.slice(x, starts=starts, stops=stops, strides=strides) for x in padded]
+        totals = map_elements(f, op.region(), *totals, *taps)
+    return totals
 
 
 def _select_and_scatter(op: Op, x: ca.Value, source: ca.Value, initial: ca.Value) -> ca.Value:
