@@ -222,16 +222,18 @@ def _gradient_error(step: Step) -> Any:
         scale_error, scale_terms, np.maximum(gap, size).max(1, keepdims=True, initial=0), relative
     )
     # An infinite gradient times a standardised `x` that underflows is NaN.
-    vanishing = is_infinite & (gap > 0) & (inverse > 0) & (size < lost)
-    scale_error = np.where(vanishing.any(1, keepdims=True), np.inf, scale_error)
+    vanishing = (gap > 0) & (inverse > 0) & (size < lost)
+    scale_error = np.where((vanishing & is_infinite).any(1, keepdims=True), np.inf, scale_error)
 
     terms = grad + (offset_terms + size * scale_terms) / count
     error = (offset_error + (size + lost) * scale_error + lost * scale_terms) / count
-    error = kept.unless_overflow((error + 2 * relative * terms) * inverse, terms, scale_error)
+    error = (error + 2 * relative * terms) * inverse
+    error = kept.unless_overflow(error, terms, scale_error, offset_error)
     error = _scaled_error(kept, terms * inverse, error, scale, np.zeros(()))
     error = _gain_error(kept, error, terms, scale, inverse)
     dx, dscale, doffset = step.results
     error = _unless_gain_vanishes(kept, error, as_rows(dx, axis), scale, inverse)
+    error = np.where(vanishing & np.isinf(dscale)[:, None], np.inf, error)
     error = np.where(np.isinf(scale), np.inf, error)  # The three terms may cancel to either sign.
     return (
         from_rows(error, dx, axis) + ulp(dx),
