@@ -1,0 +1,1 @@
+"""Fifty mutants, spread evenly over the kinds, and written without a look at other batches."""
