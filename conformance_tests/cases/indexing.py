@@ -53,6 +53,8 @@ def _gather_cases(dtype: ca.DType) -> Iterator[Case]:
     wide_rows, many = awkward_bits(dtype, [7, 1031]), _indices(LARGE, 1)
     yield Case("wide-rows", _gather([1], [0], [0], [1, 1031]), [wide_rows, _indices(4, 1)])
     yield Case("many-rows", _gather([1], [0], [0], [1, 3]), [x[:, :3], many])
+    runs = [np.arange(start, start + 3, dtype=np.int32)[:, None] for start in (-1, 2, 5)]
+    yield Case("known-runs", lambda f, x: [rows(f, x, run) for run in runs], [x])
     yield Case("part-of-each-row", _gather([1], [0], [0], [1, 5]), [x, _indices(4, 1)])
     yield Case("one-start", _gather([], [0, 1], [0, 1], [1, 1]), [x, array([9, 3], "int32")])
     yield Case("no-entries", _gather([1], [0], [], [1, 4]), [x, _indices(3, 0)])

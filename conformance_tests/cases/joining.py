@@ -28,6 +28,8 @@ def _concatenate_cases(dtype: DType) -> Iterator[Case]:
         yield case("empty", 1, [0, 2], [0, 3])
         yield case("all-empty", 0, [0], [0])
         yield case("many", 1, *[[2, size % 3] for size in range(40)])
+    if dtype == dtypes.float32:
+        yield case("many-alike", 0, *[[2]] * 259)
 
     def beside_a_scalar(f: ca.Function, x: ca.Value, fill: ca.Value) -> ca.Value:
         return f.concatenate(f.broadcast(fill, dims=3), x, x)  # A compiler may make this a pad.

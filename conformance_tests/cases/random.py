@@ -16,6 +16,7 @@ from conformance_tests.records import Case, Invalid, OpRecord, op
 
 _FULL = 2**32 - 1
 _ZERO, _ONES = ca.rng_state(0), np.full(6, _FULL, np.uint32)
+_HUGE = 2**20 + 5  # More than one launch of a grid of threads gives.
 _ANY = random_bits("uint32", [6])
 # The test vectors of the Random123 library.
 _ZERO_WORDS = [0x6627E8D5, 0xE169C58D, 0xBC57AC4C, 0x9B00DBD8]
@@ -41,6 +42,7 @@ def _bit_cases(dtype: ca.DType) -> Iterator[Case]:
     yield Case("carry", _bits(dtype, 3, 7), [_about_to_carry(3)])
     if dtype in (dtypes.int32, dtypes.uint64):
         yield Case("large", _bits(dtype, LARGE), [_about_to_carry(2)])
+        yield Case("huge", _bits(dtype, _HUGE), [_ANY])
         yield Case("scalar", _bits(dtype), [_ANY])
         yield Case("empty", _bits(dtype, 2, 0), [_ANY])
 
@@ -68,6 +70,7 @@ def _uniform_cases(dtype: ca.DType) -> Iterator[Case]:
         yield _uniform("whole-range", dtype, [67], -float(info.max), float(info.max))
         yield _uniform("tiny", dtype, [67], 0, 4 * float(info.smallest_normal))
     if dtype in (dtypes.int32, dtypes.float32):
+        yield Case("huge", _draw("rng_uniform", dtype, [_HUGE], low=-5, high=9), [_ANY])
         yield _uniform("scalar", dtype, [], -5, -2)
         yield _uniform("empty", dtype, [0, 2], 0, 1)
 
@@ -75,6 +78,7 @@ def _uniform_cases(dtype: ca.DType) -> Iterator[Case]:
 def _normal_cases(dtype: ca.DType) -> Iterator[Case]:
     yield Case("odd-count", _draw("rng_normal", dtype, [3, LARGE]), [_ANY])
     if dtype == dtypes.float32:
+        yield Case("huge", _draw("rng_normal", dtype, [_HUGE]), [_ANY])
         yield Case("scalar", _draw("rng_normal", dtype, []), [_ONES])
         yield Case("empty", _draw("rng_normal", dtype, [0]), [_ANY])
 

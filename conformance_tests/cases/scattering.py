@@ -203,6 +203,12 @@ def _geometry_cases(dtype: ca.DType) -> Iterator[Case]:
     for name, indexed in {"rows": [0, 1], "columns": [1, 0]}.items():
         call = _scatter("add", [], [0, 1], indexed)
         yield case(f"all-around-by-{name}", call, [3, 4], around, [len(around)])
+    runs = [_at(start, start + 1, start + 2) for start in (-1, 2, 5)]
+    yield Case(
+        "known-runs",
+        lambda f, x, updates: [_rows("add")(f, x, run, updates) for run in runs],
+        [random(dtype, [7, 2]), random(dtype, [3, 2])],
+    )
     yield case("sliding", _scatter("add", [1], [], [0]), [4000], _at(0, 1, 3997, 3998, -1), [5, 3])
     yield case("one-start", pairs, [5, 7], array([6, 4], "int32"), [])
     yield case("no-entries", _scatter("add", [1], [0], []), [2, 5], _indices(3, 0, high=0), [3, 4])

@@ -102,9 +102,12 @@ def _tempting(need: Need) -> list[HostArray]:
     else:
         values = special(dtype)[:4]
     arrays = [np.full(dims, x, dtype) for x in narrow(np.asarray(values), dtype)]
-    if need.shape.size > 1 and not need.span:
+    counts = np.arange(need.shape.size).reshape(dims)
+    if need.shape.size > 1 and need.span:  # Runs of indices: in range, and over either end.
+        firsts = (0, -1, int(need.span[1]) - need.shape.size + 1)
+        arrays += [narrow(counts + first, dtype) for first in firsts]
+    elif need.shape.size > 1:
         zero, one = np.zeros(dims, dtype), np.ones(dims, dtype)
-        counts = np.arange(need.shape.size).reshape(dims)
         patterns = [counts == counts.size - 1, counts == counts.size // 2]
         if len(dims) > 1:
             patterns += [np.tri(*dims[-2:], dtype=bool), np.eye(*dims[-2:], dtype=bool)]
