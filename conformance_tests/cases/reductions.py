@@ -143,7 +143,7 @@ def _reduce_cases(dtype: ca.DType) -> Iterator[Case]:
             yield Case(step, _reduce(usual(step), axes=1), inputs)
     if dtype == dtypes.int32:  # However many passes it takes, `initial` counts once.
         long = [random(dtype, [70_001, 2]), array(1000, "int32")]
-        yield Case("long", _reduce(usual("add"), axes=0), long)
+        yield Case("long-sum", _reduce(usual("add"), axes=0), long)
     if dtype not in dtypes.COMPLEX:
         yield Case("with-positions", _with_positions, [random(dtype, [3, 67]), initial])
     if dtype in dtypes.FLOAT:
