@@ -1,0 +1,147 @@
+"""Runs PyTorch's own samples of its ops (OpInfo) through the bridge, and compares with eager.
+
+An entry agrees only if every sample that was run does. Unsupported is never a pass.
+"""
+
+import argparse
+import collections
+import itertools
+import logging
+import re
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.utils import _pytree as pytree
+
+import compute_api as ca
+
+# Their values are unspecified, or drawn from another generator, so nothing can be compared.
+_UNSPECIFIED = re.compile(r"(new_)?empty.*|resize_|resize_as_")
+_VERDICTS = ("differs", "error", "unsupported", "not captured", "not comparable", "agrees")
+
+
+def spread_out(samples: Sequence[Any], count: int) -> list[Any]:
+    """`count` samples, evenly spaced. The first are mostly scalars, so this ends with the last."""
+    return [
+        samples[i]
+        for i in sorted({len(samples) - 1 - i * len(samples) // count for i in range(count)})
+    ]
+
+
+def outcome(function: Callable[..., Any], inputs: Sequence[Tensor], gradients: bool) -> list[Any]:
+    """The results of `function`, and with `gradients` those of a fixed random sum of them."""
+    inputs = [x.detach().requires_grad_(x.requires_grad) for x in inputs]
+    results = pytree.tree_leaves(function(*inputs))
+    outputs = [y for y in results if isinstance(y, Tensor) and y.requires_grad]
+    if gradients and outputs:
+        generator = torch.Generator().manual_seed(0)
+        grads = [torch.randn(y.shape, dtype=y.dtype, generator=generator) for y in outputs]
+        leaves = [x for x in inputs if x.requires_grad]
+        results += torch.autograd.grad(outputs, leaves, grads, materialize_grads=True)
+    return list(results)
+
+
+def judge(entry: Any, sample: Any, backend: ca.Backend, gradients: bool) -> tuple[str, str]:
+    """The verdict on one sample, and the reason."""
+    leaves, structure = pytree.tree_flatten((sample.input, sample.args, sample.kwargs))
+    places = [i for i, leaf in enumerate(leaves) if isinstance(leaf, Tensor)]
+    inputs, op = [leaves[i] for i in places], entry.op
+    if "wrapper_set_seed" in getattr(getattr(op, "__code__", None), "co_names", ()):
+        op = _without_seeding(op)
+
+    def function(*tensors: Tensor) -> Any:
+        given = list(leaves)
+        for place, tensor in zip(places, tensors, strict=True):
+            given[place] = tensor
+        first, rest, keywords = pytree.tree_unflatten(given, structure)
+        return op(first, *rest, **keywords)
+
+    state = torch.get_rng_state()
+    try:
+        expected = outcome(function, inputs, gradients)
+    except Exception as error:
+        return "not comparable", f"eager fails: {error}"
+    comparable = torch.equal(state, torch.get_rng_state()) and not _UNSPECIFIED.fullmatch(
+        entry.name
+    )
+    torch._dynamo.reset()
+    compiled = torch.compile(
+        function, backend="compute", fullgraph=True, dynamic=False, options={"backend": backend}
+    )
+    try:
+        actual = outcome(compiled, inputs, gradients)
+    except ca.NotSupportedError as error:
+        return "unsupported", str(error).partition("\n")[2]
+    except torch._dynamo.exc.TorchDynamoException as error:
+        return "not captured", str(error)
+    except Exception as error:
+        return "error", repr(error)
+    try:
+        if not comparable:
+            assert [(y.dtype, y.shape) for y in actual] == [(y.dtype, y.shape) for y in expected]
+            return "not comparable", "only its dtypes and sizes are defined"
+        torch.testing.assert_close(actual, expected, equal_nan=True)
+    except (AssertionError, TypeError) as error:
+        return "differs", str(error)
+    return "agrees", ""
+
+
+def _without_seeding(op: Any) -> Any:
+    """OpInfo wraps a random op in code that seeds the generator, which Dynamo cannot trace."""
+    scope = op.__globals__ | {"wrapper_set_seed": lambda op, *args, **kwargs: op(*args, **kwargs)}
+    return type(op)(op.__code__, scope, op.__name__, op.__defaults__, op.__closure__)
+
+
+def sweep(options: argparse.Namespace) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+    """The name of each entry that has samples of the dtype, and the verdict on each of them."""
+    from torch.testing._internal.common_methods_invocations import op_db  # It takes seconds.
+
+    backend, dtype = ca.get_backend(options.backend), getattr(torch, options.dtype)
+    for entry in op_db[options.start :: options.every]:
+        if not re.fullmatch(options.names, entry.full_name):
+            continue
+        if not entry.supports_dtype(dtype, "cpu") or (
+            options.gradients and not entry.supports_autograd
+        ):
+            continue
+        torch.manual_seed(0)
+        drawn = entry.sample_inputs("cpu", dtype, requires_grad=options.gradients)
+        if samples := list(itertools.islice(drawn, 200)):
+            chosen = spread_out(samples, options.samples)
+            yield entry.full_name, [judge(entry, x, backend, options.gradients) for x in chosen]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.opinfo", description=__doc__)
+    parser.add_argument("names", nargs="?", default=".*", help="a pattern for the entries' names")
+    parser.add_argument("--backend", default="reference")
+    parser.add_argument("--dtype", default="float32")
+    parser.add_argument("--samples", type=int, default=3, help="of each entry (default: 3)")
+    parser.add_argument("--gradients", action="store_true", help="compare gradients too")
+    parser.add_argument("--every", type=int, default=1, help="run one entry in this many")
+    parser.add_argument("--start", type=int, default=0, help="the first entry to run")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")
+    logging.disable(logging.CRITICAL)
+    torch.set_num_threads(1)
+
+    entries: collections.Counter[str] = collections.Counter()
+    samples: collections.Counter[str] = collections.Counter()
+    for name, verdicts in sweep(options):
+        verdict, reason = min(verdicts, key=lambda pair: _VERDICTS.index(pair[0]))
+        entries[verdict] += 1
+        samples.update(verdict for verdict, _ in verdicts)
+        if verdict != "agrees":
+            print(f"{verdict:<15}{name}: {' '.join(reason.split()):.200}", flush=True)
+    for verdict in reversed(_VERDICTS):
+        share = entries[verdict] / max(entries.total(), 1)
+        print(
+            f"{verdict:<15}{entries[verdict]:4} entries ({share:5.1%}), {samples[verdict]} samples"
+        )
+
+
+if __name__ == "__main__":
+    main()

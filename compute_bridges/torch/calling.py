@@ -1,0 +1,100 @@
+"""Runs a graph of ATen ops, with one executable for each backend and set of sizes."""
+
+import dataclasses
+import threading
+from collections import OrderedDict
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+import compute_api as ca
+from compute_bridges.torch.arguments import Lender
+from compute_bridges.torch.checks import raise_if_failed
+from compute_bridges.torch.graphs import declare_inputs, run_graph
+from compute_bridges.torch.results import Output, borrowed_results, plan_outputs
+from compute_bridges.torch.tensors import to_tensor
+from compute_bridges.torch.tracing import RANDOM_STATE, Tracer
+
+CACHE_SIZE = 64
+
+_compiling = threading.RLock()  # PyTorch's fake tensors share caches between threads.
+
+
+class CompiledGraph:
+    """A forward or backward graph, as AOTAutograd calls it. `backend=None` is the active one."""
+
+    _boxed_call = True  # It takes one list of arguments.
+
+    def __init__(self, graph: torch.fx.GraphModule, backend: ca.Backend | None) -> None:
+        self._graph, self._backend = graph, backend
+        self._cache: OrderedDict[Hashable, Specialisation] = OrderedDict()
+        # `as_strided` counts from the start of the storage, not of the tensor.
+        self._offsets_matter = any("as_strided" in str(node.target) for node in graph.graph.nodes)
+
+    def __call__(self, arguments: list[Any]) -> list[Any]:
+        backend = self._backend or ca.get_backend()
+        facts = [(x.shape, x.stride()) if isinstance(x, Tensor) else repr(x) for x in arguments]
+        if self._offsets_matter:
+            facts += [x.storage_offset() for x in arguments if isinstance(x, Tensor)]
+        key = (backend, *facts)
+        with _compiling:
+            if (run := self._cache.get(key)) is None:
+                run = self._cache[key] = Specialisation(self._graph, arguments, backend)
+                if len(self._cache) > CACHE_SIZE:
+                    self._cache.popitem(last=False)
+            self._cache.move_to_end(key)
+        outputs = run(arguments)
+        arguments.clear()  # So that saved activations are freed as the backward pass goes on.
+        return outputs
+
+
+class Specialisation:
+    """A graph, compiled for tensors of the sizes and strides of `arguments`, and its numbers."""
+
+    def __init__(
+        self, graph: torch.fx.GraphModule, arguments: Sequence[Any], backend: ca.Backend
+    ) -> None:
+        f = ca.Builder("torch_graph")
+        tracer = Tracer(f)
+        with tracer.faking():
+            inputs, positions = declare_inputs(tracer, graph, arguments)
+            outputs = run_graph(tracer, graph, inputs)
+            tracer.gaps.check()
+            values, self._outputs = plan_outputs(tracer, inputs, outputs)
+        self._errors = tracer.checks.errors
+        program = f.build(*values, *([tracer.checks.status] if self._errors else []))
+        program = _without_unused_parameters(program)
+        names = [var.name for var in program.parameters]
+        self._random = RANDOM_STATE in names
+        self._lenders = [
+            (positions[name], Lender(backend, arguments[positions[name]]))
+            for name in names
+            if name in positions
+        ]
+        self._borrowed = [i for i in borrowed_results(program) if i < len(values)]
+        self._executable = backend.compile(program) if program.outputs else lambda *_: ()
+
+    def __call__(self, arguments: list[Any]) -> list[Any]:
+        operands = [lend(arguments[position]) for position, lend in self._lenders]
+        if self._random:
+            state = torch.randint(1 << 32, (6,), device="cpu").numpy().astype(np.uint32)
+            operands.insert(0, state)
+        buffers = self._executable(*operands)
+        if self._errors:
+            raise_if_failed(buffers[-1], self._errors)
+            buffers = buffers[:-1]
+        # This waits for every result, so the caller is then free to write to the arguments.
+        results = [to_tensor(buffer) for buffer in buffers]
+        for position in self._borrowed:
+            results[position] = results[position].clone()
+        sources = arguments + results
+        return [x.of(sources) if type(x) is Output else x for x in self._outputs]
+
+
+def _without_unused_parameters(program: ca.Program) -> ca.Program:
+    used = {*program.outputs, *(var for node in program.nodes for var in node.inputs)}
+    parameters = tuple(var for var in program.parameters if var in used)
+    return dataclasses.replace(program, parameters=parameters)

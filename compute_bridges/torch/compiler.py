@@ -1,0 +1,54 @@
+"""What Dynamo calls with each graph that it captures."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from torch._dynamo.backends.common import aot_autograd
+from torch.fx import GraphModule
+
+import compute_api as ca
+from compute_bridges.gaps import Gaps
+from compute_bridges.torch import whole_ops
+from compute_bridges.torch.calling import CompiledGraph
+from compute_bridges.torch.locations import innermost_user_frame
+
+
+def compile_graph(
+    graph: GraphModule,
+    example_inputs: Sequence[Any],
+    *,
+    options: Mapping[str, Any] | None = None,
+    mode: str | None = None,
+) -> Callable[..., Any]:
+    """A function that runs `graph`, and its gradient, on the backend that is active at each call.
+
+    `options={"backend": config}` fixes the backend instead.
+    """
+    options = options or {}
+    if mode is not None:
+        raise ca.ConfigError(f"the compute backend has no modes; got mode={mode!r}")
+    if unknown := options.keys() - {"backend"}:
+        raise ca.ConfigError(f"unknown options {sorted(unknown)}; expected only 'backend'")
+    backend = ca.get_backend(options["backend"]) if "backend" in options else None
+    if gaps := _op_left_to_eager(graph):
+        return lambda *arguments: gaps.check()  # Dynamo would wrap or swallow an error raised now.
+    whole_ops.keep_whole(graph)
+    compiler = aot_autograd(
+        fw_compiler=lambda aten_graph, _: CompiledGraph(aten_graph, backend),
+        decompositions=whole_ops.BEFORE_PARTITION,
+    )
+    compiled: Callable[..., Any] = compiler(graph, example_inputs)
+    return compiled
+
+
+def _op_left_to_eager(graph: GraphModule) -> Gaps | None:
+    """Without `fullgraph`, Dynamo ends a graph at a data-dependent shape, to run that op itself."""
+    ending = getattr(graph, "compile_subgraph_reason", None)
+    if ending is None or not ending.reason.startswith("Dynamic shape operator"):
+        return None
+    op = ending.reason.partition("Operator `")[2].partition("`")[0]
+    frames = [ca.Location(frame.filename, frame.lineno) for frame in ending.user_stack]
+    gaps = Gaps("the PyTorch graph")
+    with ca.source_location(*innermost_user_frame(frames)):
+        gaps.add(f"{op} (its shape depends on data; fullgraph=True lists any others)")
+    return gaps
