@@ -8,6 +8,7 @@ import collections
 import itertools
 import logging
 import re
+import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -31,48 +32,49 @@ def spread_out(samples: Sequence[Any], count: int) -> list[Any]:
     ]
 
 
-def outcome(function: Callable[..., Any], inputs: Sequence[Tensor], gradients: bool) -> list[Any]:
+def outcome(function: Callable[..., Any], sample: Any, gradients: bool) -> list[Any]:
     """The results of `function`, and with `gradients` those of a fixed random sum of them."""
-    inputs = [x.detach().requires_grad_(x.requires_grad) for x in inputs]
-    results = pytree.tree_leaves(function(*inputs))
-    outputs = [y for y in results if isinstance(y, Tensor) and y.requires_grad]
-    if gradients and outputs:
+    arguments = pytree.tree_map_only(
+        Tensor,
+        lambda x: x.detach().requires_grad_(x.requires_grad),
+        (sample.input, sample.args, sample.kwargs),
+    )
+    results = pytree.tree_leaves(function(*arguments))
+    if gradients and (outputs := _differentiable(results)):
         generator = torch.Generator().manual_seed(0)
         grads = [torch.randn(y.shape, dtype=y.dtype, generator=generator) for y in outputs]
-        leaves = [x for x in inputs if x.requires_grad]
-        results += torch.autograd.grad(outputs, leaves, grads, materialize_grads=True)
+        inputs = _differentiable(pytree.tree_leaves(arguments))
+        results += torch.autograd.grad(outputs, inputs, grads, materialize_grads=True)
     return list(results)
+
+
+def _differentiable(leaves: Sequence[Any]) -> list[Tensor]:
+    return [x for x in leaves if isinstance(x, Tensor) and x.requires_grad]
 
 
 def judge(entry: Any, sample: Any, backend: ca.Backend, gradients: bool) -> tuple[str, str]:
     """The verdict on one sample, and the reason."""
-    leaves, structure = pytree.tree_flatten((sample.input, sample.args, sample.kwargs))
-    places = [i for i, leaf in enumerate(leaves) if isinstance(leaf, Tensor)]
-    inputs, op = [leaves[i] for i in places], entry.op
+    op = entry.op
     if "wrapper_set_seed" in getattr(getattr(op, "__code__", None), "co_names", ()):
         op = _without_seeding(op)
 
-    def function(*tensors: Tensor) -> Any:
-        given = list(leaves)
-        for place, tensor in zip(places, tensors, strict=True):
-            given[place] = tensor
-        first, rest, keywords = pytree.tree_unflatten(given, structure)
+    def function(first: Any, rest: Any, keywords: Any) -> Any:
         return op(first, *rest, **keywords)
 
     state = torch.get_rng_state()
     try:
-        expected = outcome(function, inputs, gradients)
+        expected = outcome(function, sample, gradients)
     except Exception as error:
         return "not comparable", f"eager fails: {error}"
     comparable = torch.equal(state, torch.get_rng_state()) and not _UNSPECIFIED.fullmatch(
         entry.name
     )
-    torch._dynamo.reset()
+    torch._dynamo.reset_code(function.__code__)
     compiled = torch.compile(
         function, backend="compute", fullgraph=True, dynamic=False, options={"backend": backend}
     )
     try:
-        actual = outcome(compiled, inputs, gradients)
+        actual = outcome(compiled, sample, gradients)
     except ca.NotSupportedError as error:
         return "unsupported", str(error).partition("\n")[2]
     except torch._dynamo.exc.TorchDynamoException as error:
@@ -108,7 +110,7 @@ def sweep(options: argparse.Namespace) -> Iterator[tuple[str, list[tuple[str, st
         ):
             continue
         torch.manual_seed(0)
-        drawn = entry.sample_inputs("cpu", dtype, requires_grad=options.gradients)
+        drawn = entry.sample_inputs_func(entry, "cpu", dtype, options.gradients)
         if samples := list(itertools.islice(drawn, 200)):
             chosen = spread_out(samples, options.samples)
             yield entry.full_name, [judge(entry, x, backend, options.gradients) for x in chosen]
@@ -127,6 +129,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     logging.disable(logging.CRITICAL)
     torch.set_num_threads(1)
+    torch._dynamo.config.accumulated_recompile_limit = sys.maxsize  # All share one function.
 
     entries: collections.Counter[str] = collections.Counter()
     samples: collections.Counter[str] = collections.Counter()

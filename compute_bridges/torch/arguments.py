@@ -4,9 +4,11 @@ import weakref
 from typing import Any, NamedTuple
 
 from torch import Tensor
+from torch.nn import Parameter
 
 import compute_api as ca
 from compute_bridges.torch.layouts import packed
+from compute_bridges.torch.mapped_weights import move_if_mapped
 from compute_bridges.torch.tensors import to_host
 
 _SMALL_BYTES = 1 << 14  # Copying this much takes less time than setting up DLPack.
@@ -35,20 +37,24 @@ class Lender:
         self._small = view.nbytes <= _SMALL_BYTES
 
     def __call__(self, tensor: Tensor) -> Any:
-        key, address = id(tensor), tensor.data_ptr()
-        loan = self._loans.get(key)
-        if loan is not None and loan.address == address and loan.argument is not None:
+        loans, key = self._loans, id(tensor)
+        loan = loans.get(key)
+        if loan is not None and loan.address == tensor.data_ptr() and loan.argument is not None:
             return loan.argument
         view = tensor if self._as_it_is else packed(tensor.detach())
         if not self._sharable:
             return to_host(view)
-        argument = None if self._small and loan is None else self._share(view.detach())
-        loans = self._loans
-        loans[key] = _Loan(weakref.ref(tensor, lambda _: loans.pop(key, None)), address, argument)
+        is_weight = isinstance(tensor, Parameter)
+        lasts = is_weight or loan is not None
+        argument = None if self._small and not lasts else self._share(view.detach(), is_weight)
+        owner = weakref.ref(tensor, lambda _: loans.pop(key, None))
+        loans[key] = _Loan(owner, tensor.data_ptr(), argument)
         return to_host(view) if argument is None else argument
 
-    def _share(self, view: Tensor) -> Any:
+    def _share(self, view: Tensor, may_move: bool) -> Any:
         try:
             return self._backend.from_dlpack(view)
         except ca.NotSupportedError:
+            if may_move and move_if_mapped(view):
+                return self._share(view, may_move=False)
             return to_host(view)  # The backend copies this at each call, if it has to.

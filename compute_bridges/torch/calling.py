@@ -26,9 +26,8 @@ _compiling = threading.RLock()  # PyTorch's fake tensors share caches between th
 class CompiledGraph:
     """A forward or backward graph, as AOTAutograd calls it. `backend=None` is the active one."""
 
-    _boxed_call = True  # It takes one list of arguments.
-
     def __init__(self, graph: torch.fx.GraphModule, backend: ca.Backend | None) -> None:
+        self._boxed_call = True  # It takes one list of arguments.
         self._graph, self._backend = graph, backend
         self._cache: OrderedDict[Hashable, Specialisation] = OrderedDict()
         # `as_strided` counts from the start of the storage, not of the tensor.

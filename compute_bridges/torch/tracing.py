@@ -46,7 +46,8 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
         self.checks = Checks(f)
         self.random_state: ca.Value | None = f.parameter(RANDOM_STATE, ca.Shape("uint32", (6,)))
         self._values: dict[int, tuple[Tensor, ca.Value]] = {}  # Holding a tensor keeps its id.
-        self._owners: dict[int, Tensor] = {}
+        self._owners: dict[int, Tensor] = {}  # By storage.
+        self._viewed: set[int] = set()
 
     @contextmanager
     def faking(self) -> Iterator[None]:
@@ -75,7 +76,9 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
     def bind(self, tensor: Tensor, value: ca.Value) -> None:
         """Makes `value` that of `tensor`."""
         self._values[id(tensor)] = (tensor, value)
-        self._owners.setdefault(tensor.untyped_storage()._cdata, tensor)
+        owner = self._owners.setdefault(tensor.untyped_storage()._cdata, tensor)
+        if owner is not tensor:
+            self._viewed.add(id(owner))
 
     def value(self, tensor: Tensor) -> ca.Value:
         """The value of a fake tensor, or a constant for a real one."""
@@ -107,7 +110,7 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
     ) -> Any:
         """Records `op`, and gives its fake results. `wanted` says which are used, if not all."""
         if op._schema.is_mutable:
-            raise Unsupported
+            return self._in_place(op, arguments, keywords)
         results = _fake_results(op, arguments, keywords)
         leaves = tree_leaves(results)
         shapes = [shape_of(x) if isinstance(x, Tensor) else None for x in leaves]
@@ -122,6 +125,16 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
             if shape is not None:
                 self.bind(tensor, self._fitted(value, shape))
         return results
+
+    def _in_place(self, op: Any, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Tensor:
+        """The graph has no such op, but a decomposition may write to a temporary of its own."""
+        name, target = op._schema.name.partition("::")[2], arguments[0]
+        pure = getattr(getattr(torch.ops.aten, name[:-1], None), op._overloadname, None)
+        if not name.endswith("_") or pure is None or id(self.owner(target)) in self._viewed:
+            raise Unsupported
+        result = self.value(self.apply(pure, arguments, keywords))
+        self.bind(target, self._fitted(result, shape_of(target)))
+        return target
 
     def _lowered(self, call: Call, keywords: Mapping[str, Any]) -> Any:
         if (lowering := find_lowering(call.op)) is None:
