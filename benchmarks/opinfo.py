@@ -21,7 +21,7 @@ import compute_api as ca
 
 # Their values are unspecified, or drawn from another generator, so nothing can be compared.
 _UNSPECIFIED = re.compile(r"(new_)?empty.*|resize_|resize_as_")
-_VERDICTS = ("differs", "error", "unsupported", "not captured", "not comparable", "agrees")
+_VERDICTS = ("differs", "error", "unsupported", "not captured", "rounds apart", "not comparable", "agrees")
 
 
 def spread_out(samples: Sequence[Any], count: int) -> list[Any]:
@@ -32,17 +32,18 @@ def spread_out(samples: Sequence[Any], count: int) -> list[Any]:
     ]
 
 
-def outcome(function: Callable[..., Any], sample: Any, gradients: bool) -> list[Any]:
+def outcome(function: Callable[..., Any], sample: Any, gradients: bool, in_float64: bool = False) -> list[Any]:
     """The results of `function`, and with `gradients` those of a fixed random sum of them."""
-    arguments = pytree.tree_map_only(
-        Tensor,
-        lambda x: x.detach().requires_grad_(x.requires_grad),
-        (sample.input, sample.args, sample.kwargs),
-    )
+
+    def fresh(x: Tensor) -> Tensor:
+        y = x.double() if in_float64 and x.is_floating_point() else x
+        return y.detach().requires_grad_(x.requires_grad)
+
+    arguments = pytree.tree_map_only(Tensor, fresh, (sample.input, sample.args, sample.kwargs))
     results = pytree.tree_leaves(function(*arguments))
     if gradients and (outputs := _differentiable(results)):
         generator = torch.Generator().manual_seed(0)
-        grads = [torch.randn(y.shape, dtype=y.dtype, generator=generator) for y in outputs]
+        grads = [torch.randn(y.shape, generator=generator).to(y.dtype) for y in outputs]
         inputs = _differentiable(pytree.tree_leaves(arguments))
         results += torch.autograd.grad(outputs, inputs, grads, materialize_grads=True)
     return list(results)
@@ -87,8 +88,26 @@ def judge(entry: Any, sample: Any, backend: ca.Backend, gradients: bool) -> tupl
             return "not comparable", "only its dtypes and sizes are defined"
         torch.testing.assert_close(actual, expected, equal_nan=True)
     except (AssertionError, TypeError) as error:
-        return "differs", str(error)
+        rounding = comparable and _as_accurate(actual, expected, function, sample, gradients)
+        return "rounds apart" if rounding else "differs", str(error)
     return "agrees", ""
+
+
+def _as_accurate(actual: Any, expected: Any, function: Any, sample: Any, gradients: bool) -> bool:
+    """Whether our largest error, against eager in `float64`, is within four times eager's own."""
+    try:
+        exact = outcome(function, sample, gradients, in_float64=True)
+        errors = [
+            [(y - z).abs().nan_to_num(posinf=torch.inf).max() for y, z in zip(ys, exact, strict=True)]
+            for ys in (actual, expected)
+        ]
+    except Exception:
+        return False
+    alike = all(
+        (y.dtype, y.shape) == (z.dtype, z.shape) and torch.equal(y.isnan(), z.isnan())
+        for y, z in zip(actual, expected, strict=True)
+    )
+    return alike and bool(max(errors[0]) <= 4 * max(errors[1]))
 
 
 def _without_seeding(op: Any) -> Any:

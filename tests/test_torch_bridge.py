@@ -196,6 +196,23 @@ def test_batch_sizes_and_python_numbers_may_change_in_training():
         torch.testing.assert_close(*(torch.autograd.grad(y[0].sum(), x) for y in results))
 
 
+def test_an_input_may_be_read_as_a_number():
+    run = compiled(lambda x, n: x + n.item(), "reference")
+    assert [run(torch.tensor(1), torch.tensor(n)) for n in (2, 5, 2)] == [3, 6, 3]
+
+
+@pytest.mark.parametrize("foreach", [False, True])
+def test_an_optimisers_step_compiles(foreach):
+    weights = [torch.ones(3, requires_grad=True) for _ in range(2)]
+    ours, theirs = (torch.optim.AdamW([w], 0.1, foreach=foreach) for w in weights)
+    step = torch.compile(ours.step, backend="compute", options={"backend": "reference"})
+    for _ in range(2):
+        weights[0].grad = weights[1].grad = torch.randn(3)
+        step()
+        theirs.step()
+    torch.testing.assert_close(*weights)
+
+
 def test_autocast_and_inference_mode():
     model, x = nn.Linear(4, 4), torch.randn(2, 4)
     with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16):

@@ -159,12 +159,33 @@ def test_indexing():
         return (
             *(masked, x[index, :, index], x[:, index, index - 2], x.gather(2, spread[:1])),
             x.index_put((index, index), x[0, 0], accumulate=True),
-            x.scatter_reduce(2, spread, x, "mean", include_self=False),
+            x.scatter_reduce(2, spread, x[..., :2], "mean", include_self=False),
             *(x.index_add(1, index, x[:, :2], alpha=2), x.unfold(2, 2, 2), x.diagonal(1, 2, 1)),
-            *(x.masked_scatter(x > 0, x.detach()), x.roll(1, 1), F.pad(x, (2, -1), "replicate")),
+            *(x.masked_scatter(x > 0, x * 2), x.roll(1, 1), F.pad(x, (2, -1), "replicate")),
         )
 
     assert_like_eager(function, leaf(2, 3, 4), torch.tensor([1, 1]))
+
+
+@pytest.mark.parametrize(("dtype", "rtol"), [(torch.float32, 2e-6), (torch.float64, 1e-14)])
+def test_the_tails_of_the_normal_distribution(dtype, rtol):
+    x = torch.tensor([-2, 0, 2.9, 3, 5, 1e4, INF], dtype=dtype)
+    p = torch.tensor([0, 1e-30, 1e-5, 0.099, 0.1, 0.5, 0.999, 1, 2], dtype=dtype)
+    special = torch.special
+    assert_like_eager(lambda x, p: (special.erfcx(x), special.ndtri(p)), x, p, rtol=rtol, atol=0)
+
+
+def test_resampling():
+    def function(x, grid):
+        return (
+            F.interpolate(x, (3, 9), mode="bilinear", antialias=True),
+            F.interpolate(x, scale_factor=0.6, mode="bicubic", antialias=True),
+            F.interpolate(x, (4, 3), mode="bicubic", antialias=True, align_corners=True),
+            F.interpolate(x, scale_factor=2),
+            F.grid_sample(x, grid, align_corners=False),
+        )
+
+    assert_like_eager(function, leaf(1, 2, 7, 6), leaf(1, 2, 3, 2))
 
 
 @pytest.mark.parametrize("mode", ["sum", "mean", "max"])
@@ -197,7 +218,7 @@ def test_random_ops_have_their_distributions():
 
 
 CORE_WITHOUT_RULE = {
-    "aten._local_scalar_dense.default": "It makes a Python number from data.",
+    "aten._local_scalar_dense.default": "It makes a Python number, which only an input can give.",
     "aten.nonzero.default": "Its shape depends on data.",
     "aten.resize_.default": "AOTAutograd turns it into resize.",
 }

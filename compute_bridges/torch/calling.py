@@ -13,7 +13,7 @@ from torch import Tensor
 import compute_api as ca
 from compute_bridges.torch.arguments import Lender
 from compute_bridges.torch.checks import raise_if_failed
-from compute_bridges.torch.graphs import declare_inputs, run_graph
+from compute_bridges.torch.graphs import declare_inputs, is_read_as_number, run_graph
 from compute_bridges.torch.results import Output, borrowed_results, plan_outputs
 from compute_bridges.torch.tensors import to_tensor
 from compute_bridges.torch.tracing import RANDOM_STATE, Tracer
@@ -32,12 +32,16 @@ class CompiledGraph:
         self._cache: OrderedDict[Hashable, Specialisation] = OrderedDict()
         # `as_strided` counts from the start of the storage, not of the tensor.
         self._offsets_matter = any("as_strided" in str(node.target) for node in graph.graph.nodes)
+        inputs = graph.graph.find_nodes(op="placeholder")
+        self._numbers = [i for i, node in enumerate(inputs) if is_read_as_number(node)]
 
     def __call__(self, arguments: list[Any]) -> list[Any]:
         backend = self._backend or ca.get_backend()
         facts = [(x.shape, x.stride()) if isinstance(x, Tensor) else repr(x) for x in arguments]
         if self._offsets_matter:
             facts += [x.storage_offset() for x in arguments if isinstance(x, Tensor)]
+        if self._numbers:
+            facts += [repr(arguments[i].item()) for i in self._numbers]
         key = (backend, *facts)
         with _compiling:
             if (run := self._cache.get(key)) is None:

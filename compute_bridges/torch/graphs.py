@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.fx import GraphModule, Node
+from torch.utils._python_dispatch import _disable_current_modes
 from torch.utils._pytree import tree_leaves
 
 import compute_api as ca
@@ -16,7 +17,13 @@ from compute_bridges.torch.locations import node_location
 from compute_bridges.torch.tensors import Unsupported, shape_of
 from compute_bridges.torch.tracing import Tracer, is_known
 
+_ITEM = torch.ops.aten._local_scalar_dense.default
 _UNKNOWN = object()  # What a node gives if, after a gap, not even its shape is known.
+
+
+def is_read_as_number(node: Node) -> bool:
+    """Whether the graph calls `item` on `node`."""
+    return any(user.target is _ITEM for user in node.users)
 
 
 def declare_inputs(
@@ -38,6 +45,9 @@ def declare_inputs(
             parameter = tracer.f.parameter(node.name, shape_of(packed(fake)))
             tracer.bind(fake, unpacked(tracer.f, parameter, fake))
             positions[node.name] = position
+            if is_read_as_number(node):
+                with _disable_current_modes():
+                    tracer.numbers[id(fake)] = real.item()
     return inputs, positions
 
 
@@ -64,6 +74,8 @@ def _call(tracer: Tracer, node: Node, arguments: Any, keywords: Any) -> Any:
     op = node.target
     if not isinstance(op, torch._ops.OperatorBase):
         return op(*arguments, **keywords)  # Arithmetic on sizes, or `getitem`.
+    if op is _ITEM and id(arguments[0]) in tracer.numbers:
+        return tracer.numbers[id(arguments[0])]
     try:
         if op in CONTROL_FLOW:
             return CONTROL_FLOW[op](tracer, run_graph, *arguments)

@@ -45,6 +45,8 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
         self.gaps = Gaps("the PyTorch graph")
         self.checks = Checks(f)
         self.random_state: ca.Value | None = f.parameter(RANDOM_STATE, ca.Shape("uint32", (6,)))
+        self.numbers: dict[int, object] = {}
+        """By `id`, what `item` gives for the inputs whose contents the program is specialised to."""
         self._values: dict[int, tuple[Tensor, ca.Value]] = {}  # Holding a tensor keeps its id.
         self._owners: dict[int, Tensor] = {}  # By storage.
         self._viewed: set[int] = set()
@@ -152,6 +154,8 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
     def _decomposed(self, op: Any, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
         if (decomposition := find_decomposition(op)) is None:
             raise Unsupported
+        # Some write to the lists that they are given, and those of a graph are immutable.
+        arguments = [list(x) if isinstance(x, list) else x for x in arguments]
         with self:
             results = decomposition(*arguments, **keywords)
         if results is NotImplemented:

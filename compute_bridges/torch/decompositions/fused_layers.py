@@ -1,12 +1,13 @@
-"""Whole layers that `torch.nn` runs as one CPU kernel when no gradient is needed."""
+"""Whole layers that `torch.nn` runs as one CPU kernel."""
 
+import functools
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from compute_bridges.torch.decompositions.table import decomposes
+from compute_bridges.torch.decompositions.table import decomposes, gradients
 
 _KEY_PADDING = 1  # The `mask_type` of a mask of (batch, keys).
 
@@ -67,15 +68,30 @@ def _encoder_layer(x: Tensor, width: int, heads: int, *rest: Any) -> Tensor:
     return x
 
 
-@decomposes("mkldnn_rnn_layer")
-def _lstm_layer(x: Tensor, *rest: Any) -> Any:
-    """One direction of one layer, on (time, batch, features). The last result is a workspace."""
-    in_weight, state_weight, in_bias, state_bias, hidden, cell, reverse = rest[:7]
-    has_biases, outputs = rest[11], []
+def _lstm(x: Tensor, *tensors: Tensor, reverse: bool, has_biases: bool) -> tuple[Tensor, ...]:
+    """One direction of one layer, on (time, batch, features)."""
+    in_weight, state_weight, in_bias, state_bias, hidden, cell = tensors
     steps = functional.linear(x, in_weight, in_bias + state_bias if has_biases else None).unbind()
+    hidden, cell, outputs = hidden.flatten(0, -2), cell.flatten(0, -2), []
     for step in reversed(steps) if reverse else steps:
         admit, keep, news, show = (step + functional.linear(hidden, state_weight)).chunk(4, -1)
         cell = keep.sigmoid() * cell + admit.sigmoid() * news.tanh()
         hidden = show.sigmoid() * cell.tanh()
         outputs.append(hidden)
-    return torch.stack(outputs[::-1] if reverse else outputs), hidden, cell, None
+    return torch.stack(outputs[::-1] if reverse else outputs), hidden, cell
+
+
+@decomposes("mkldnn_rnn_layer")
+def _lstm_layer(*arguments: Any) -> Any:
+    """The last result is a workspace for the gradient, which ours does not need."""
+    return *_lstm(*arguments[:7], reverse=arguments[7], has_biases=arguments[12]), None
+
+
+@decomposes("mkldnn_rnn_layer_backward")
+def _lstm_layer_backward(*arguments: Any) -> Any:
+    pairs = zip(arguments[7:10], arguments[10:13], strict=True)
+    grads = [torch.zeros_like(output) if grad is None else grad for output, grad in pairs]
+    grads[1:] = [grad.flatten(0, -2) for grad in grads[1:]]
+    forward = functools.partial(_lstm, reverse=arguments[13], has_biases=arguments[17])
+    results = gradients(forward, grads, *arguments[:7])
+    return results if arguments[17] else (*results[:3], None, None, *results[5:])

@@ -1,5 +1,7 @@
 """Lookups and writes that are built on the simpler ones."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -22,6 +24,13 @@ def _index_reduce(
     x, update = torch.atleast_1d(x, update)
     index = index.long().view(-1, *[1] * (x.ndim - 1 - dim % x.ndim)).expand_as(update)
     return x.scatter_reduce(dim, index, update, reduce, include_self=include_self)
+
+
+@decomposes("masked_scatter_backward")
+def _masked_scatter_backward(grad: Tensor, mask: Tensor, sizes: Sequence[int]) -> Tensor:
+    mask, size = mask.expand_as(grad).flatten(), math.prod(sizes)
+    places = torch.where(mask, mask.cumsum(0) - 1, size)  # The rest go to one spare place.
+    return grad.new_zeros(size + 1).index_put([places], grad.flatten())[:size]
 
 
 @decomposes("repeat_interleave.Tensor")

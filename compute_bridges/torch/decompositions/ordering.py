@@ -38,6 +38,16 @@ def _nan_median_of_all(x: Tensor) -> Tensor:
     return _nan_median(x.flatten(), 0)[0] if x.numel() else x.new_full((), torch.nan)
 
 
+@decomposes("mode")
+def _mode(x: Tensor, dim: int = -1, keepdim: bool = False) -> tuple[Tensor, ...]:
+    """The least of the commonest values, and its last place."""
+    values, order = torch.atleast_1d(x).movedim(dim, -1).sort(stable=True)
+    places = torch.arange(values.shape[-1])
+    run_starts = torch.where(values != values.roll(1, -1), places, 0).cummax(-1).values
+    best = (places - run_starts).argmax(-1, keepdim=True)
+    return values.gather(-1, best), order.gather(-1, best)
+
+
 @decomposes("logcumsumexp _logcumsumexp")
 def _log_cumsum_exp(x: Tensor, dim: int) -> Tensor:
     x = torch.atleast_1d(x).to(torch.promote_types(x.dtype, torch.float32))

@@ -18,6 +18,15 @@ def _grid_sampler_backward(grad: Tensor, x: Tensor, grid: Tensor, *how: Any) -> 
     return gradients(lambda x, grid: sample(x, grid, *how[:3]), grad, x, grid)
 
 
+@decomposes("replication_pad1d_backward replication_pad2d_backward replication_pad3d_backward")
+def _replication_pad_backward(grad: Tensor, x: Tensor, amounts: Sequence[int]) -> Tensor:
+    for axis, low in zip(range(-1, -4, -1), amounts[::2], strict=False):
+        sources = (torch.arange(grad.size(axis)) - low).clamp(0, x.size(axis) - 1)
+        zeros = grad.new_zeros(*grad.shape[:axis], *x.shape[axis:])
+        grad = zeros.index_add(axis, sources, grad)
+    return grad
+
+
 @decomposes("adaptive_max_pool2d adaptive_max_pool3d")
 def _adaptive_max_pool(x: Tensor, counts: Sequence[int]) -> tuple[Tensor, Tensor]:
     rank = len(counts)
@@ -35,6 +44,16 @@ def _adaptive_max_pool(x: Tensor, counts: Sequence[int]) -> tuple[Tensor, Tensor
     return values, torch.where(
         values.isnan(), last_nan, places.expand_as(windows).gather(-1, first)
     )
+
+
+@decomposes("rrelu_with_noise_functional")
+def _random_leaky_relu(
+    x: Tensor, slopes: Tensor, low: float = 1 / 8, high: float = 1 / 3, training: bool = False
+) -> tuple[Tensor, Tensor]:
+    if not training:
+        return torch.nn.functional.leaky_relu(x, (low + high) / 2), slopes
+    slopes = torch.where(x <= 0, aten.uniform(x, low, high), 1)
+    return x * slopes, slopes
 
 
 @decomposes("multinomial")

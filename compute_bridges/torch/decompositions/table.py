@@ -28,7 +28,7 @@ def find_decomposition(op: Any) -> Callable[..., Any] | None:
     return found or (op.decompose if op._can_decompose() else None)
 
 
-def gradients(forward: Callable[..., Tensor], grad: Tensor, *inputs: Tensor) -> Sequence[Tensor]:
+def gradients(forward: Callable[..., Any], grad: Any, *inputs: Tensor) -> Sequence[Tensor]:
     """Has autograd take `grad` back through a decomposition, for an op's backward kernel."""
     with torch.enable_grad():
         leaves = [x.detach().requires_grad_() for x in inputs]

@@ -13,6 +13,7 @@ from compute_bridges.torch.lowerings import (  # noqa: F401 (Each adds to the ta
     pools,
     random,
     reductions,
+    resampling,
     shaping,
     slicing,
     sources,

@@ -90,6 +90,11 @@ def _mul(call: Call, x: Operand, y: Operand) -> ca.Value:
     return x & y if x.dtype == dtypes.bool_ else x * y
 
 
+@lowers("prims::fma")
+def _multiply_add(call: Call, x: Operand, y: Operand, z: Operand) -> ca.Value:
+    return _mul(call, x, y) + call.wide(z)
+
+
 def _divisor(call: Call, y: Operand) -> ca.Value:
     divisor = call.wide(y)
     if divisor.dtype in dtypes.INTEGER and not (isinstance(y, int) and y):

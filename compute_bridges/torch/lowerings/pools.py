@@ -12,6 +12,7 @@ from compute_api.dtypes import HostArray
 from compute_api.ops.family import widen
 from compute_api.ops.geometry import dilated
 from compute_bridges.torch.lowerings.indexing import put_along
+from compute_bridges.torch.lowerings.resampling import banded_products
 from compute_bridges.torch.lowerings.table import Call, for_each_axis, lowers
 
 Ints = Sequence[int]
@@ -189,20 +190,12 @@ def _adaptive_avg_pool(call: Call, x: ca.Value, counts: Ints) -> ca.Value:
     if not any(size % count for size, count in pairs):
         window = [size // count for size, count in pairs]
         return _avg_pool(call, x, window, window, [0], False, False, None)
-    return _banded_products(call.f, widen(x), [_adaptive_weights(*pair) for pair in pairs])
+    return banded_products(call.f, widen(x), [_adaptive_weights(*pair) for pair in pairs])
 
 
 @lowers("_adaptive_avg_pool2d_backward _adaptive_avg_pool3d_backward")
 def _adaptive_avg_pool_backward(call: Call, grad: ca.Value, x: ca.Value) -> ca.Value:
     pairs = list(zip(x.dims, grad.dims, strict=True))[-_rank(call) :]
-    return _banded_products(call.f, widen(grad), [_adaptive_weights(*pair).T for pair in pairs])
+    return banded_products(call.f, widen(grad), [_adaptive_weights(*pair).T for pair in pairs])
 
 
-def _banded_products(f: ca.Function, x: ca.Value, matrices: Sequence[HostArray]) -> ca.Value:
-    """Applies a matrix along each last axis. Unlike in a product, its zeros read nothing."""
-    for axis, matrix in enumerate(matrices, x.rank - len(matrices)):
-        columns = np.argsort(matrix == 0, axis=1, kind="stable")[:, : (matrix != 0).sum(1).max()]
-        weights = np.take_along_axis(matrix, columns, 1)[(..., *[None] * (x.rank - axis - 1))]
-        terms = f.take(x, columns.astype(np.int32), axis=axis) * f.constant(weights, x.dtype)
-        x = f.reduce_sum(f.where(weights != 0, terms, 0), axes=axis + 1)
-    return x

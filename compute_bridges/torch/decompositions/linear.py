@@ -1,4 +1,4 @@
-"""Distances between rows, and sums of products."""
+"""Distances between rows, sums of products, and solving by a Cholesky factor."""
 
 from collections.abc import Sequence
 
@@ -41,3 +41,10 @@ def _trilinear(x: Tensor, y: Tensor, z: Tensor, *axes: Sequence[int]) -> Tensor:
     every = range(x.ndim + len(axes[0]))
     *held, kept = ([axis for axis in every if axis not in missing] for missing in axes[:4])
     return torch.einsum(x, held[0], y, held[1], z, held[2], kept)
+
+
+@decomposes("cholesky_solve")
+def _cholesky_solve(b: Tensor, factor: Tensor, upper: bool = False) -> Tensor:
+    lower = factor.mH if upper else factor
+    halfway = torch.linalg.solve_triangular(lower, b, upper=False)
+    return torch.linalg.solve_triangular(lower.mH, halfway, upper=True)
