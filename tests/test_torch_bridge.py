@@ -306,6 +306,8 @@ def test_a_data_dependent_shape_is_not_left_to_eager_without_fullgraph():
     with pytest.raises(ca.NotSupportedError, match="nonzero") as caught:
         torch.compile(inexpressible, backend="compute")(torch.eye(3))
     assert line_of(inexpressible, "nonzero") in str(caught.value)
+    with pytest.raises(ca.NotSupportedError, match="nonzero"):
+        torch.compile(lambda x: x.nonzero() + 1, backend="compute")(torch.eye(3))
 
 
 class Model(nn.Module):

@@ -1,6 +1,7 @@
 """Hands the tensors of a call to the backend, without copying them."""
 
 import weakref
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from torch import Tensor
@@ -9,16 +10,13 @@ from torch.nn import Parameter
 import compute_api as ca
 from compute_bridges.torch.layouts import packed
 from compute_bridges.torch.mapped_weights import move_if_mapped
-from compute_bridges.torch.tensors import to_host
-
-_SMALL_BYTES = 1 << 14  # Copying this much takes less time than setting up DLPack.
+from compute_bridges.torch.tensors import SMALL_BYTES, to_host
 
 
 class _Loan(NamedTuple):
     owner: weakref.ref[Tensor]
     address: int
     argument: Any
-    """None for a small tensor that has come only once."""
 
 
 class Lender:
@@ -34,22 +32,24 @@ class Lender:
         view = packed(example.detach())
         self._as_it_is = view.shape == example.shape and example.is_contiguous()
         self._sharable = view.is_contiguous() and not (example.is_conj() or example.is_neg())
-        self._small = view.nbytes <= _SMALL_BYTES
+        self._is_weight = isinstance(example, Parameter)
+        self._worth_sharing = self._is_weight or view.nbytes > SMALL_BYTES
+        self._previous: Callable[[], Tensor | None] = lambda: None
 
     def __call__(self, tensor: Tensor) -> Any:
         loans, key = self._loans, id(tensor)
         loan = loans.get(key)
-        if loan is not None and loan.address == tensor.data_ptr() and loan.argument is not None:
+        if loan is not None and loan.address == tensor.data_ptr():
             return loan.argument
         view = tensor if self._as_it_is else packed(tensor.detach())
-        if not self._sharable:
+        # A small tensor is shared only once it has come twice running.
+        if not (self._sharable and (self._worth_sharing or self._previous() is tensor)):
+            self._previous = weakref.ref(tensor)
             return to_host(view)
-        is_weight = isinstance(tensor, Parameter)
-        lasts = is_weight or loan is not None
-        argument = None if self._small and not lasts else self._share(view.detach(), is_weight)
+        argument = self._share(view.detach(), may_move=self._is_weight)
         owner = weakref.ref(tensor, lambda _: loans.pop(key, None))
         loans[key] = _Loan(owner, tensor.data_ptr(), argument)
-        return to_host(view) if argument is None else argument
+        return argument
 
     def _share(self, view: Tensor, may_move: bool) -> Any:
         try:

@@ -15,7 +15,7 @@ from compute_bridges.torch.arguments import Lender
 from compute_bridges.torch.checks import raise_if_failed
 from compute_bridges.torch.graphs import declare_inputs, is_read_as_number, run_graph
 from compute_bridges.torch.results import Output, borrowed_results, plan_outputs
-from compute_bridges.torch.tensors import to_tensor
+from compute_bridges.torch.tensors import SMALL_BYTES, copied, shared
 from compute_bridges.torch.tracing import RANDOM_STATE, Tracer
 
 CACHE_SIZE = 64
@@ -30,6 +30,7 @@ class CompiledGraph:
         self._boxed_call = True  # It takes one list of arguments.
         self._graph, self._backend = graph, backend
         self._cache: OrderedDict[Hashable, Specialisation] = OrderedDict()
+        self._last: tuple[list[Any], Specialisation | None] = [], None
         # `as_strided` counts from the start of the storage, not of the tensor.
         self._offsets_matter = any("as_strided" in str(node.target) for node in graph.graph.nodes)
         inputs = graph.graph.find_nodes(op="placeholder")
@@ -37,21 +38,30 @@ class CompiledGraph:
 
     def __call__(self, arguments: list[Any]) -> list[Any]:
         backend = self._backend or ca.get_backend()
-        facts = [(x.shape, x.stride()) if isinstance(x, Tensor) else repr(x) for x in arguments]
+        facts: list[Any] = [(x.shape, x.stride()) if isinstance(x, Tensor) else repr(x) for x in arguments]
         if self._offsets_matter:
             facts += [x.storage_offset() for x in arguments if isinstance(x, Tensor)]
         if self._numbers:
             facts += [repr(arguments[i].item()) for i in self._numbers]
-        key = (backend, *facts)
-        with _compiling:
-            if (run := self._cache.get(key)) is None:
-                run = self._cache[key] = Specialisation(self._graph, arguments, backend)
-                if len(self._cache) > CACHE_SIZE:
-                    self._cache.popitem(last=False)
-            self._cache.move_to_end(key)
+        facts.append(backend)
+        last_facts, run = self._last
+        if run is None or facts != last_facts:
+            run = self._specialised(tuple(facts), arguments, backend)
+            self._last = facts, run
         outputs = run(arguments)
         arguments.clear()  # So that saved activations are freed as the backward pass goes on.
         return outputs
+
+    def _specialised(
+        self, key: Hashable, arguments: Sequence[Any], backend: ca.Backend
+    ) -> "Specialisation":
+        with _compiling:
+            if key not in self._cache:
+                self._cache[key] = Specialisation(self._graph, arguments, backend)
+                if len(self._cache) > CACHE_SIZE:
+                    self._cache.popitem(last=False)
+            self._cache.move_to_end(key)
+            return self._cache[key]
 
 
 class Specialisation:
@@ -77,7 +87,11 @@ class Specialisation:
             for name in names
             if name in positions
         ]
-        self._borrowed = [i for i in borrowed_results(program) if i < len(values)]
+        borrowed = borrowed_results(program)
+        self._receivers = [
+            copied if i in borrowed or x.shape.size * x.dtype.itemsize <= SMALL_BYTES else shared
+            for i, x in enumerate(values)
+        ]
         self._executable = backend.compile(program) if program.outputs else lambda *_: ()
 
     def __call__(self, arguments: list[Any]) -> list[Any]:
@@ -88,12 +102,8 @@ class Specialisation:
         buffers = self._executable(*operands)
         if self._errors:
             raise_if_failed(buffers[-1], self._errors)
-            buffers = buffers[:-1]
         # This waits for every result, so the caller is then free to write to the arguments.
-        results = [to_tensor(buffer) for buffer in buffers]
-        for position in self._borrowed:
-            results[position] = results[position].clone()
-        sources = arguments + results
+        sources = arguments + [get(x) for get, x in zip(self._receivers, buffers, strict=False)]
         return [x.of(sources) if type(x) is Output else x for x in self._outputs]
 
 

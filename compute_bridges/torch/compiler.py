@@ -7,10 +7,9 @@ from torch._dynamo.backends.common import aot_autograd
 from torch.fx import GraphModule
 
 import compute_api as ca
-from compute_bridges.gaps import Gaps
 from compute_bridges.torch import whole_ops
 from compute_bridges.torch.calling import CompiledGraph
-from compute_bridges.torch.locations import innermost_user_frame
+from compute_bridges.torch.graph_breaks import ops_left_to_eager
 
 
 def compile_graph(
@@ -30,7 +29,7 @@ def compile_graph(
     if unknown := options.keys() - {"backend"}:
         raise ca.ConfigError(f"unknown options {sorted(unknown)}; expected only 'backend'")
     backend = ca.get_backend(options["backend"]) if "backend" in options else None
-    if gaps := _op_left_to_eager(graph):
+    if gaps := ops_left_to_eager(graph):
         return lambda *arguments: gaps.check()  # Dynamo would wrap or swallow an error raised now.
     whole_ops.keep_whole(graph)
     compiler = aot_autograd(
@@ -39,16 +38,3 @@ def compile_graph(
     )
     compiled: Callable[..., Any] = compiler(graph, example_inputs)
     return compiled
-
-
-def _op_left_to_eager(graph: GraphModule) -> Gaps | None:
-    """Without `fullgraph`, Dynamo ends a graph at a data-dependent shape, to run that op itself."""
-    ending = getattr(graph, "compile_subgraph_reason", None)
-    if ending is None or not ending.reason.startswith("Dynamic shape operator"):
-        return None
-    op = ending.reason.partition("Operator `")[2].partition("`")[0]
-    frames = [ca.Location(frame.filename, frame.lineno) for frame in ending.user_stack]
-    gaps = Gaps("the PyTorch graph")
-    with ca.source_location(*innermost_user_frame(frames)):
-        gaps.add(f"{op} (its shape depends on data; fullgraph=True lists any others)")
-    return gaps

@@ -11,6 +11,9 @@ from compute_api.dtypes import HostArray
 FROM_TORCH = {getattr(torch, dtype.name): dtype for dtype in dtypes.ALL - dtypes.INT4}
 TO_TORCH = {ours: theirs for theirs, ours in FROM_TORCH.items()}
 
+SMALL_BYTES = 1 << 14
+"""Copying this much takes less time than setting up DLPack."""
+
 # NumPy and PyTorch have no common name for these, so they cross as integers.
 _NOT_IN_NUMPY = dtypes.FLOAT8 | {dtypes.bfloat16}
 
@@ -31,22 +34,26 @@ def shape_of(tensor: Tensor) -> ca.Shape:
 def to_host(tensor: Tensor) -> HostArray:
     """A NumPy view of `tensor`."""
     dtype = FROM_TORCH[tensor.dtype]
+    array: HostArray
     if dtype in _NOT_IN_NUMPY:
-        tensor = tensor.detach().view(TO_TORCH[dtypes.signed_like(dtype)])
-    array: HostArray = tensor.numpy(force=True)
-    return array.view(dtype) if dtype in _NOT_IN_NUMPY else array
+        array = tensor.detach().view(TO_TORCH[dtypes.signed_like(dtype)]).numpy().view(dtype)
+    else:
+        array = tensor.numpy(force=True)
+    return array
 
 
-def to_tensor(buffer: ca.Buffer) -> Tensor:
+def shared(buffer: ca.Buffer) -> Tensor:
     """Waits for `buffer`, and gives a row-major tensor, which shares its memory if it can."""
     try:
         return torch.from_dlpack(buffer.__dlpack__()).cpu().contiguous()
-    except (
-        AttributeError,
-        BufferError,
-        RuntimeError,
-    ):  # Any failure of the backend's recurs below.
-        array = np.array(buffer, order="C")
-    if array.dtype in _NOT_IN_NUMPY:
-        array = array.view(dtypes.signed_like(array.dtype))
-    return torch.from_numpy(array).view(TO_TORCH[buffer.dtype])
+    except (AttributeError, BufferError, RuntimeError):  # A failure of the backend recurs below.
+        return copied(buffer)
+
+
+def copied(buffer: ca.Buffer) -> Tensor:
+    """Waits for `buffer`, and gives a row-major copy."""
+    array = np.array(buffer, order="C")
+    if array.dtype not in _NOT_IN_NUMPY:
+        return torch.from_numpy(array)
+    integers = array.view(dtypes.signed_like(array.dtype))
+    return torch.from_numpy(integers).view(TO_TORCH[array.dtype])
