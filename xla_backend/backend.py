@@ -7,7 +7,7 @@ import jax
 import numpy as np
 
 import compute_api as ca
-from compute_api import dtypes, host
+from compute_api import host
 from compute_api.dtypes import HostArray
 from compute_api.kernels import collect_tables
 from xla_backend import devices, guards
@@ -18,8 +18,6 @@ from xla_backend.settings import lowering_settings, transfer_settings
 
 PLAIN_KERNELS = collect_tables("xla_backend.kernels", "KERNELS")
 TUNED_KERNELS = collect_tables("xla_backend.tuned", "KERNELS")
-
-_NEEDS_X64 = frozenset({dtypes.int64, dtypes.uint64, dtypes.float64, dtypes.complex128})
 
 
 class XlaExecutable(ca.Executable):
@@ -85,11 +83,11 @@ class XlaBackend(ca.Backend):
 
     def lend(self, array: HostArray) -> HostArray | jax.Array:
         # XLA may read host memory long after the call, so it only ever gets a copy. A compiled
-        # call takes that far quicker than `device_put` does, but would narrow 64-bit types, and
-        # trip a transfer guard that the application has set.
+        # call takes that far quicker than `device_put` does, but would trip a transfer guard
+        # that the application has set.
         copy = host.private_copy(array)
         guarded = jax.config.jax_transfer_guard_host_to_device  # type: ignore[attr-defined]
-        return self.to_device(copy) if guarded or copy.dtype in _NEEDS_X64 else copy
+        return self.to_device(copy) if guarded else copy
 
     def import_dlpack(self, tensor: Any) -> tuple[jax.Array, ca.Shape]:
         with transfer_settings():

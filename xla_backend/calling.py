@@ -13,6 +13,8 @@ from xla_backend.versions import OLD_JAX
 
 Run = Callable[..., Sequence[Any]]
 
+_NEEDS_X64 = frozenset({dtypes.int64, dtypes.uint64, dtypes.float64, dtypes.complex128})
+
 # Older versions label a 4-bit device array with a layout that their own executables refuse.
 _REFUSES_4_BIT_ARRAYS = OLD_JAX
 
@@ -22,6 +24,8 @@ def caller(compiled: Run, program: ca.Program, constants: Sequence[Any]) -> Run:
     given = [var.shape.dtype for var in program.parameters] + [x.dtype for x in constants]
     if _REFUSES_4_BIT_ARRAYS and not dtypes.INT4.isdisjoint(given):
         compiled = _with_4_bits_from_the_host(compiled)
+    if wide := [i for i, var in enumerate(program.parameters) if var.shape.dtype in _NEEDS_X64]:
+        compiled = _with_64_bits_from_the_host(compiled, wide)
     trailing, config = tuple(constants), jax.config
 
     def run(*arrays: Any) -> Sequence[Any]:
@@ -35,3 +39,14 @@ def caller(compiled: Run, program: ca.Program, constants: Sequence[Any]) -> Run:
 
 def _with_4_bits_from_the_host(compiled: Run) -> Run:
     return lambda *arrays: compiled(*[np.array(x) if x.dtype in dtypes.INT4 else x for x in arrays])
+
+
+def _with_64_bits_from_the_host(compiled: Run, positions: Sequence[int]) -> Run:
+    def run(*arrays: Any) -> Sequence[Any]:
+        for position in positions:
+            if isinstance(arrays[position], np.ndarray):  # JAX would narrow it.
+                with jax.enable_x64(True):
+                    return compiled(*arrays)
+        return compiled(*arrays)
+
+    return run
