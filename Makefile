@@ -51,7 +51,7 @@ $(VENV)/installed-dev: pyproject.toml | $(BIN)/python
 	touch $@
 
 $(VENV)/installed-bridges: $(VENV)/installed-dev
-	$(BIN)/python -m pip install --quiet --editable '.[bridges]'
+	$(BIN)/python -m pip install --quiet --editable '.[bridges,peers]'
 	touch $@
 
 $(VENV)/installed-torch-backend: examples/torch_backend/pyproject.toml $(VENV)/installed-bridges

@@ -8,10 +8,11 @@ import pytest
 
 import compute_api as ca
 from compute_bridges.stablehlo import export, load, parsing, serialize
+from conformance_tests import catalogue
 from conformance_tests.oracle import Oracle
 from conformance_tests.runner.cli import main
 from conformance_tests.running import build
-from conformance_tests.selection import Depth, subjects, trials_of
+from conformance_tests.selection import lead_dtype
 
 SQUARE = """\
 // A comment with brackets: ((((
@@ -56,7 +57,7 @@ def calls(count, each):
         (calls(100, 1), "limit of 64"),
         (calls(40, 2), "more ops than the limit"),
         (
-            "func.func @main() { %0 = stablehlo.constant dense<0> : tensor<99999999999xi8>\nreturn}",
+            "func.func @main() { %0 = stablehlo.constant dense<0> : tensor<9999999999xi8>\nreturn}",
             "the limit is 4294967296",
         ),
     ],
@@ -92,9 +93,15 @@ def test_one_error_names_every_gap():
     ]
 
 
-@pytest.mark.parametrize("op", [x for x in subjects() if x in ca.OPS and x != "outfeed"])
+EXPORTED = [
+    name for name, op in ca.OPS.items() if op.tier is not ca.Tier.SUGAR and not op.has_effects
+]
+
+
+@pytest.mark.parametrize("op", EXPORTED)
 def test_each_op_comes_back_from_plain_stablehlo(op):
-    case = next(iter(trials_of(op, Depth.QUICK).values())).case
+    record = catalogue.records()[op]
+    case = next(iter(record.known or record.cases(lead_dtype(op))))
     program = build(case)
     text = export(program)
     assert {*re.findall(r'= "?(\w+)\.', text)} <= {"stablehlo", "func"}

@@ -58,6 +58,7 @@ def _bracket_depth(text: str) -> int:
 
 
 def _place(name: str, location: ir.Location) -> str:
+    location = ir.Location.from_attr(location.attr)  # That of a diagnostic does not know its kind.
     if isinstance(location, ir.FileLineColLoc):
         file = name if location.filename == "-" else location.filename
         return f"{file}:{location.start_line}:{location.start_col}"

@@ -12,6 +12,10 @@ def _convert(op: Op, x: ca.Value) -> ca.Value:
     return op.f.convert(op.f.real(x) if is_test else x, dtype=op.shape.dtype)
 
 
+def _unsigned(dtype: ca.DType) -> ca.DType:
+    return ca.as_dtype(f"uint{dtypes.bit_width(dtype)}")
+
+
 def _bitcast(op: Op, x: ca.Value) -> ca.Value:
     f, dtype = op.f, op.shape.dtype
     if x.dtype == dtype:
@@ -21,9 +25,9 @@ def _bitcast(op: Op, x: ca.Value) -> ca.Value:
         whole = dtypes.uint64 if dtype.itemsize == 8 else dtypes.uint32
         places = f.iota(shape=x.shape.with_dtype(whole), axis=-1)
         x = f.reduce_sum(f.convert(x, dtype=whole) << places, axes=-1)
-        return f.bitcast(f.convert(x, dtype=dtypes.unsigned_like(dtype)), dtype=dtype)
+        return f.bitcast(f.convert(x, dtype=_unsigned(dtype)), dtype=dtype)
     if dtype == dtypes.bool_:
-        x = with_arithmetic(f, f.bitcast(x, dtype=dtypes.unsigned_like(x.dtype)))[..., None]
+        x = with_arithmetic(f, f.bitcast(x, dtype=_unsigned(x.dtype)))[..., None]
         return ((x >> f.iota(shape=op.shape.with_dtype(x.dtype), axis=-1)) & 1) == 1
     if x.dtype in dtypes.COMPLEX:
         parts = f.concatenate(f.real(x)[..., None], f.imag(x)[..., None], axis=-1)
