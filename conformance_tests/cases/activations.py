@@ -17,8 +17,9 @@ INF, NAN = math.inf, math.nan
 
 def _softmax_cases(name: str) -> Callable[[ca.DType], Iterator[Case]]:
     def cases(dtype: ca.DType) -> Iterator[Case]:
-        rows = random(dtype, [6, LARGE], low=-12, high=12)
+        rows = random(dtype, [7, LARGE], low=-12, high=12)
         rows[1, 77], rows[2, -1], rows[3], rows[4, 1:] = NAN, INF, -INF, -INF
+        rows[0, :-9] = -INF  # A running maximum meets whole blocks of it.
         yield Case("long-rows", op(name), [rows])
         yield Case("special", op(name), [np.stack(special_pairs(dtype), axis=1)])
         reach = -1.2 * math.log(ml_dtypes.finfo(dtype).smallest_subnormal)

@@ -90,6 +90,7 @@ def _mask_cases(dtype: ca.DType, whole: HostArray, padding: HostArray) -> Iterat
     by_head = _hiding([1, 4, 1, 17], [3])
     yield _case("padding-by-head", dtype, 9, 17, by_head, heads=(4, 4), spoiled=[1, 3], spoil="v")
     yield _case("padding-within-group", dtype, 9, 17, by_head, spoiled=[1, 3], spoil="v")
+    yield _case("left-padding", dtype, 3, 1031, np.arange(1031) > 1024)
     yield _case("long-padding", dtype, 70, 130, _hiding([2, 1, 1, 130], [64]), spoiled=[64])
 
 

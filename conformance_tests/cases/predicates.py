@@ -22,6 +22,9 @@ def record(name: str, of_reals: str, of_complexes: str = "") -> OpRecord:
         ]
         if answers
     ]
+    if of_complexes:  # Finite, though its magnitude is not.
+        huge = array(complex(1.7e308, -1.7e308), "complex128")
+        known.append(Case("huge-complex128", op(name), [huge], of_complexes[0] == "T"))
     return OpRecord(name, EXACT, unary_cases(name), known)
 
 
