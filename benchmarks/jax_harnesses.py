@@ -11,12 +11,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 import compute_api as ca
 from compute_bridges.jax import jit
 
-# JAX's own default tolerances for a gradient-free comparison of two implementations.
+# The defaults of JAX's own tests.
 _TOLERANCES = {
     "bfloat16": 1e-2,
     "float16": 1e-3,
@@ -32,15 +33,15 @@ def difference(ours: Any, theirs: Any) -> str:
 
     A float may differ by its dtype's tolerance, times 1 plus the largest magnitude in its array.
     """
-    if jax.tree.structure(ours) != jax.tree.structure(theirs):
+    if str(jax.tree.structure(ours)) != str(jax.tree.structure(theirs)):
         return "structure"
     for x, y in zip(jax.tree.leaves(ours), jax.tree.leaves(theirs), strict=True):
         if (x.dtype, x.shape) != (y.dtype, y.shape):
             return f"{x.dtype}{x.shape}, not {y.dtype}{y.shape}"
-        if jax.dtypes.issubdtype(x.dtype, jax.dtypes.prng_key):
+        if jnp.issubdtype(x.dtype, jax.dtypes.prng_key):
             x, y = jax.random.key_data(x), jax.random.key_data(y)
         x, y, tolerance = np.asarray(x), np.asarray(y), _TOLERANCES.get(x.dtype.name, 0)
-        if jax.dtypes.issubdtype(x.dtype, np.inexact):
+        if jnp.issubdtype(x.dtype, np.inexact):
             x, y = x.astype(np.complex128), y.astype(np.complex128)
             room = tolerance * (1 + np.abs(y[np.isfinite(y)]).max(initial=0))
             wrong = ~np.isclose(x, y, rtol=0, atol=room, equal_nan=True)

@@ -96,7 +96,7 @@ _batch_norm.multiple_results = True
 _batch_norm.def_abstract_eval(lambda x, scale, offset, **_: (x, scale, scale))
 mlir.register_lowering(
     _batch_norm,
-    lambda context, *operands, epsilon, feature_axis: stablehlo.batch_norm_training(
-        *operands, epsilon, feature_axis
+    lambda context, x, scale, offset, epsilon, feature_axis: stablehlo.batch_norm_training(
+        x, scale, offset, epsilon, feature_axis
     ),
 )

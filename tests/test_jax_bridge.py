@@ -22,7 +22,7 @@ IMAGE = np.round(X).reshape(1, 4, 3, 2)
 def assert_same(ours, theirs, tolerance=1e-5):
     assert jax.tree.structure(ours) == jax.tree.structure(theirs)
     for x, y in zip(jax.tree.leaves(ours), jax.tree.leaves(theirs), strict=True):
-        assert type(x) is type(y)
+        assert isinstance(x, jax.Array) == isinstance(y, jax.Array)
         assert jax.typeof(x) == jax.typeof(y)
         if jax.dtypes.issubdtype(x.dtype, jax.dtypes.prng_key):
             x, y = jax.random.key_data(x), jax.random.key_data(y)

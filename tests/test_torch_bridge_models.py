@@ -101,16 +101,28 @@ def test_pretrained(name):
                 assert_matches(run(**inputs).last_hidden_state, expected)
 
 
-SIZES = dict(hidden_size=16, intermediate_size=32, num_hidden_layers=1, num_attention_heads=4)
+SIZES = {
+    "hidden_size": 16,
+    "intermediate_size": 32,
+    "num_hidden_layers": 1,
+    "num_attention_heads": 4,
+}
 ARCHITECTURES = {
-    "llama": (SIZES | dict(vocab_size=50, num_key_value_heads=2), text),
-    "vit": (SIZES | dict(image_size=16, patch_size=8), lambda: image(16)),
-    "convnext": (dict(num_stages=2, hidden_sizes=[4, 8], depths=[1, 1]), lambda: image(16)),
+    "llama": (SIZES | {"vocab_size": 50, "num_key_value_heads": 2}, text),
+    "vit": (SIZES | {"image_size": 16, "patch_size": 8}, lambda: image(16)),
+    "convnext": ({"num_stages": 2, "hidden_sizes": [4, 8], "depths": [1, 1]}, lambda: image(16)),
     "swin": (
-        dict(image_size=16, patch_size=2, embed_dim=8, depths=[2], num_heads=[2], window_size=4),
+        {
+            "image_size": 16,
+            "patch_size": 2,
+            "embed_dim": 8,
+            "depths": [2],
+            "num_heads": [2],
+            "window_size": 4,
+        },
         lambda: image(16),
     ),
-    "mobilenet_v1": (dict(depth_multiplier=0.1, initializer_range=0.5), lambda: image(32)),
+    "mobilenet_v1": ({"depth_multiplier": 0.1, "initializer_range": 0.5}, lambda: image(32)),
 }
 
 

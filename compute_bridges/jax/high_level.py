@@ -7,8 +7,6 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from jax.extend.core import JaxprEqn
-
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.ops.ordering import take_along
@@ -69,24 +67,22 @@ _RULES: dict[str, Callable[..., Any]] = {
 }
 
 
-def rule_for(
-    equation: JaxprEqn, producer: Callable[[Any], JaxprEqn | None]
-) -> Callable[..., Any] | None:
-    """`code(f, *operands)` for `equation`, or None if its StableHLO will do."""
-    name, params = equation.primitive.name, equation.params
+def rule_for(equation: Any, producer: Callable[[Any], Any]) -> Callable[..., Any] | None:
+    """`code(f, *operands)` for a jaxpr's `equation`, or None if its StableHLO will do."""
+    name = equation.primitive.name
     if name not in _RULES:
         return None
     allowed = dtypes.ALL if name == "sort" else ca.OPS[name].dtypes
     if not all(x.aval.dtype in allowed for x in equation.invars):
         return None
-    if name == "sort" and len(equation.invars) == 2 and params["num_keys"] == 1:
-        x, places = equation.invars
-        source = producer(places)
-        is_iota = source is not None and source.primitive.name == "iota"
-        if (
-            is_iota
-            and source.params["dimension"] == params["dimension"]
-            and x.aval.dtype not in dtypes.COMPLEX
-        ):
-            return functools.partial(_argsort, **params)
-    return functools.partial(_RULES[name], **params)
+    rule = _argsort if name == "sort" and _is_argsort(equation, producer) else _RULES[name]
+    return functools.partial(rule, **equation.params)
+
+
+def _is_argsort(sort: Any, producer: Callable[[Any], Any]) -> bool:
+    if len(sort.invars) != 2 or sort.params["num_keys"] != 1:
+        return False
+    x, source = sort.invars[0], producer(sort.invars[1])
+    if source is None or source.primitive.name != "iota" or x.aval.dtype in dtypes.COMPLEX:
+        return False
+    return bool(source.params["dimension"] == sort.params["dimension"])

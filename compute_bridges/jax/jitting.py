@@ -7,9 +7,9 @@ import inspect
 import operator
 import threading
 import types
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextvars import ContextVar
-from typing import Any, overload
+from typing import Any, TypedDict, Unpack, overload
 
 import jax
 import numpy as np
@@ -31,7 +31,7 @@ class Jitted:
     """What `jit` returns."""
 
     def __init__(
-        self, function: Callable[..., Any], backend: BackendLike | None, **options: Any
+        self, function: Callable[..., Any], backend: BackendLike | None = None, **options: Any
     ) -> None:
         if not callable(function):
             raise ca.ArgumentError(f"jit expects a function, got {function!r:.60}")
@@ -41,7 +41,7 @@ class Jitted:
         self._config = backend
         self._backend: ca.Backend | None = None
         self._static = _static_places(
-            function, options["static_argnums"], options["static_argnames"]
+            function, options.get("static_argnums"), options.get("static_argnames")
         )
         self._calls: dict[Hashable, Callable[[Sequence[Any]], Any]] = {}
         self._compiling = threading.RLock()
@@ -74,15 +74,15 @@ class Jitted:
             self._backend = backend
         return backend
 
-    def _split(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Any, Hashable]:
+    def _split(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Any, Any]:
         """The arguments with None for each static one, and those."""
-        places, names = (
-            {i % max(len(args), 1) if i < 0 else i for i in self._static if type(i) is int},
-            self._static,
-        )
-        static = [(i, x) for i, x in enumerate(args) if i in places] + sorted(
-            (k, x) for k, x in kwargs.items() if k in names
-        )
+        positional, named, static = list(args), dict(kwargs), []
+        for place in self._static:
+            if place in named:
+                static.append((place, named.pop(str(place))))
+            elif isinstance(place, int) and -len(args) <= place < len(args):
+                static.append((place, args[place]))
+                positional[place] = None
         for place, item in static:
             try:
                 hash(item)
@@ -90,11 +90,7 @@ class Jitted:
                 raise ca.ArgumentError(
                     f"{self._name}: static argument {place!r} must be hashable, got {item!r:.60}"
                 ) from None
-        dynamic = (
-            [None if i in places else x for i, x in enumerate(args)],
-            {name: x for name, x in kwargs.items() if name not in names},
-        )
-        return dynamic, tuple((place, type(x), x) for place, x in static)
+        return (positional, named), tuple((place, type(x), x) for place, x in static)
 
     def _trace(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Traced:
         token = _is_tracing.set(True)
@@ -102,14 +98,12 @@ class Jitted:
             traced = self._jax_jitted.trace(*args, **kwargs)
         finally:
             _is_tracing.reset(token)
-        closed = traced.jaxpr
-        if any(isinstance(x, jax.core.Tracer) for x in closed.consts):
+        closed, leaves = traced.jaxpr, jax.tree.leaves(traced.args_info)
+        if len(closed.in_avals) > len(leaves):  # A tracer that it closes over becomes an input.
             raise _inside_a_transformation()
         names = [f"const{i}" for i in range(len(closed.consts))]
         names += [f"arg{i}" for i in range(len(closed.in_avals))]
-        donated = [False] * len(closed.consts) + [
-            x.donated for x in jax.tree.leaves(traced.args_info)
-        ]
+        donated = [False] * len(closed.consts) + [x.donated for x in leaves]
         return Traced(to_program(closed, self._name, names), closed, traced.out_tree, donated)
 
     def _compile(
@@ -129,7 +123,7 @@ class Jitted:
             return self._calls[key]
 
 
-def _kind(leaf: Any) -> Hashable:
+def _kind(leaf: Any) -> object:
     """All that a trace, or the way to the device, may depend on."""
     if isinstance(leaf, jax.core.Tracer):
         raise _inside_a_transformation()
@@ -158,37 +152,32 @@ def _static_places(function: Callable[..., Any], numbers: Any, names: Any) -> fr
     return frozenset(places)
 
 
+class _Options(TypedDict, total=False):
+    backend: BackendLike | None
+    static_argnums: int | Sequence[int] | None
+    static_argnames: str | Sequence[str] | None
+    donate_argnums: int | Sequence[int] | None
+    donate_argnames: str | Sequence[str] | None
+
+
 @overload
-def jit(function: Callable[..., Any], /, **options: Any) -> Jitted: ...
+def jit(function: Callable[..., Any], /, **options: Unpack[_Options]) -> Jitted: ...
 @overload
-def jit(**options: Any) -> Callable[[Callable[..., Any]], Jitted]: ...
+def jit(**options: Unpack[_Options]) -> Callable[[Callable[..., Any]], Jitted]: ...
 def jit(
-    function: Callable[..., Any] | None = None,
-    /,
-    *,
-    backend: BackendLike | None = None,
-    static_argnums: int | Sequence[int] | None = None,
-    static_argnames: str | Iterable[str] | None = None,
-    donate_argnums: int | Sequence[int] | None = None,
-    donate_argnames: str | Iterable[str] | None = None,
+    function: Callable[..., Any] | None = None, /, **options: Unpack[_Options]
 ) -> Jitted | Callable[[Callable[..., Any]], Jitted]:
     """As `jax.jit`, but the function runs on `backend`: by default, the active one at each call.
+
+    The other options are `static_argnums`, `static_argnames`, `donate_argnums`, `donate_argnames`.
 
     >>> import jax.numpy as jnp
     >>> jit(jax.grad(lambda x: jnp.sum(x / 41)), backend="reference")(jnp.ones(1)) * 41
     Array([1.], dtype=float32)
     """
-    names = (
-        static_argnames
-        if static_argnames is None or isinstance(static_argnames, str)
-        else tuple(static_argnames)
-    )
-    wrap = functools.partial(
-        Jitted,
-        backend=backend,
-        static_argnums=static_argnums,
-        static_argnames=names,
-        donate_argnums=donate_argnums,
-        donate_argnames=donate_argnames,
-    )
+    if unknown := sorted(options.keys() - _Options.__annotations__.keys()):
+        raise ca.ArgumentError(
+            f"jit has no option {unknown}; expected {[*_Options.__annotations__]}"
+        )
+    wrap = functools.partial(Jitted, **options)
     return wrap if function is None else wrap(function)

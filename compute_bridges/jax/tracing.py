@@ -23,7 +23,7 @@ _marked.multiple_results = True
 _marked.def_abstract_eval(lambda *operands, target, results: results)
 
 
-def _lower_marked(context: Any, *operands: ir.Value, target: str, results: Any) -> Any:
+def _lower_marked(context: Any, *operands: Any, target: str, results: Any) -> Any:
     types = [ir.RankedTensorType.get(x.shape, mlir.dtype_to_ir_type(x.dtype)) for x in results]
     return stablehlo.CustomCallOp(types, list(operands), target).results
 
@@ -64,7 +64,7 @@ class _Marker:
         is_same = all(new is old for new, old in zip(equations, jaxpr.eqns, strict=True))
         return jaxpr if is_same else jaxpr.replace(eqns=equations)
 
-    def _equation(self, equation: JaxprEqn, rule: Callable[..., Any] | None) -> JaxprEqn:
+    def _equation(self, equation: JaxprEqn, rule: Callable[..., Any] | None) -> Any:
         if rule:
             target = f"compute.{len(self._rules)}"
             self._rules[target] = rule

@@ -4,7 +4,7 @@ import functools
 import itertools
 from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from jax.extend.mlir import ir
@@ -21,7 +21,8 @@ from compute_bridges.stablehlo.shapes import shapes_of
 
 RULES: Mapping[str, Rule] = collect_tables("compute_bridges.stablehlo.rules", "RULES")
 
-Scope: TypeAlias = ChainMap[ir.Value, Values]
+Scope: TypeAlias = ChainMap[object, Values]
+"""What each MLIR value in sight stands for."""
 CustomCalls: TypeAlias = Mapping[str, Callable[..., ca.Value | Values | None]]
 
 _RETURNS = frozenset({"func.return", "stablehlo.return"})
@@ -71,12 +72,12 @@ class Importer:
         """The elements of `x`, if it is a constant."""
         return self._constants[id(x)][1] if id(x) in self._constants else None
 
-    def _bind(self, scope: Scope, names: Sequence[ir.Value], values: Values) -> None:
+    def _bind(self, scope: Scope, names: Sequence[Any], values: Values) -> None:
         left = iter(values)
         for name in names:
             scope[name] = list(itertools.islice(left, len(self._shapes_or_stand_in(name))))
 
-    def _shapes_or_stand_in(self, value: ir.Value) -> Sequence[ca.Shape]:
+    def _shapes_or_stand_in(self, value: Any) -> Sequence[ca.Shape]:
         shapes = self.shapes(value.type)
         return _STAND_IN if shapes is None else shapes
 
@@ -94,7 +95,9 @@ class Importer:
             is_empty = shapes and not any(shape.size for shape in shapes)
             if is_empty and not operation.regions and name not in _MAY_HAVE_EFFECTS:
                 return [self.constant(f, np.zeros(x.dims, x.dtype), x.dims) for x in shapes]
-            results = RULES[name](Op(self, scope, f, operation, shapes), *operands)
+            results: ca.Value | Values = RULES[name](
+                Op(self, scope, f, operation, shapes), *operands
+            )
         except InexpressibleError as error:
             return self.gaps.stand_ins(f, f"{name} {error}".strip(), shapes)
         results = [results] if is_value(results) else results

@@ -48,11 +48,8 @@ class Module:
     ) -> None:
         self._module = source if isinstance(source, ir.Module) else parse(source, name)
         self._name = name
-        self._functions = {
-            x.attributes["sym_name"].value: x.operation
-            for x in self._module.body.operations
-            if x.operation.name == "func.func"
-        }
+        ops: list[Any] = [x.operation for x in self._module.body.operations]
+        self._functions = {x.attributes["sym_name"].value: x for x in ops if x.name == "func.func"}
         self.function = self._entry(function)
         Measure(self._functions, name).of_function(self.function, 0)
         signature = self._functions[self.function].attributes["function_type"].value

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 Values: TypeAlias = Sequence[ca.Value]
 Code: TypeAlias = Callable[..., Values]
 """A region, in the form that our own ops take: `code(f, *values)`."""
-Rule: TypeAlias = Callable[..., ca.Value | Values]
-"""`rule(op, *operands)`. Tuples among the operands and results are flat, and tokens left out."""
+Rule: TypeAlias = Callable[..., Any]
+"""`rule(op, *operands)` gives one value or several. Tuples are flat, and tokens left out."""
 
 
 class InexpressibleError(Exception):
@@ -58,7 +58,7 @@ class Op:
         """An array attribute as a list, of lists if it has two axes; or None."""
         attribute = self.attribute(name)
         if isinstance(attribute, ir.DenseElementsAttr):
-            return np.asarray(memoryview(attribute)).tolist()
+            return np.asarray(attribute).tolist()
         return None if attribute is None else list(attribute)
 
     def choice(self, name: str) -> str | None:

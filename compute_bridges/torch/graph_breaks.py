@@ -14,7 +14,7 @@ from compute_bridges.torch.locations import innermost_user_frame
 
 def ops_left_to_eager(graph: GraphModule) -> Gaps | None:
     """The gaps, if `graph` ends at such an op or takes over after one."""
-    cuts = [getattr(graph, "compile_subgraph_reason", None), *_cuts_before()]
+    cuts: list[Any] = [getattr(graph, "compile_subgraph_reason", None), *_cuts_before()]
     cuts = [cut for cut in cuts if cut and cut.reason.startswith("Dynamic shape operator")]
     gaps = Gaps("the PyTorch graph")
     for cut in cuts:

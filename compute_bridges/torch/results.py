@@ -10,12 +10,27 @@ from typing import Any, NamedTuple
 from torch import Tensor
 
 import compute_api as ca
+from compute_api.program import Var
 from compute_bridges.torch.layouts import as_stored
 from compute_bridges.torch.tracing import Tracer
 
 # A backend may answer one of these with a view of its first operand.
 _MOVES = frozenset(
-    ["bitcast", "broadcast_in_dim", "concatenate", "conj", "convert", "dynamic_slice", "imag", "pad", "real", "reshape", "reverse", "slice", "transpose"]
+    [
+        "bitcast",
+        "broadcast_in_dim",
+        "concatenate",
+        "conj",
+        "convert",
+        "dynamic_slice",
+        "imag",
+        "pad",
+        "real",
+        "reshape",
+        "reverse",
+        "slice",
+        "transpose",
+    ]
 )
 
 
@@ -61,7 +76,8 @@ def plan_outputs(
 
 def borrowed_results(program: ca.Program) -> list[int]:
     """The results that might share memory with an argument, a constant or an earlier result."""
-    origins, taken = {}, set(program.parameters)
+    origins: dict[Var, Var] = {}
+    taken = set(program.parameters)
     for node in program.nodes:
         if node.op == "constant":
             taken.update(node.results)

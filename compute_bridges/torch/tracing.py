@@ -46,7 +46,7 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
         self.checks = Checks(f)
         self.random_state: ca.Value | None = f.parameter(RANDOM_STATE, ca.Shape("uint32", (6,)))
         self.numbers: dict[int, object] = {}
-        """By `id`, what `item` gives for the inputs whose contents the program is specialised to."""
+        """By `id`, what `item` gives for the inputs that the program is specialised to."""
         self._values: dict[int, tuple[Tensor, ca.Value]] = {}  # Holding a tensor keeps its id.
         self._owners: dict[int, Tensor] = {}  # By storage.
         self._viewed: set[int] = set()

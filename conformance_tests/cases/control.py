@@ -113,7 +113,7 @@ def _triangular(f: ca.Function, n: ca.Value) -> Any:
 def _counted_loops(f: ca.Function, start: ca.Value) -> list[ca.Value]:
     """Loops whose trip count a compiler can work out, with steps that overshoot the end."""
 
-    def loop(test: str, stop: int, step: int) -> ca.Value:
+    def loop(test: str, stop: int, step: int) -> Any:
         return f.while_loop(lambda f, i: getattr(f, test)(i, stop), lambda f, i: i + step, start)
 
     up = [loop(test, 7, step) for test in ("less", "less_equal") for step in (1, 2, 4)]

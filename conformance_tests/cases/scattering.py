@@ -120,8 +120,8 @@ def _cases(dtype: ca.DType) -> Iterator[Case]:
     yield _set_rows("set-rows", "set", x, at, updates)
     yield _set_rows("set-one-row", "set", x, at[:1], updates[:1])
     if dtype == dtypes.float32:
-        many = _indices(LARGE, 1, high=LARGE), random(dtype, [LARGE, 3], 1)
-        yield _set_rows("set-many-rows", "set", random(dtype, [LARGE, 3]), *many)
+        old, new = (random(dtype, [LARGE, 3], seed) for seed in (0, 1))
+        yield _set_rows("set-many-rows", "set", old, _indices(LARGE, 1, high=LARGE), new)
     yield _set_rows(
         "region-moves-rows", lambda f, a, b: f.where(f.equal(a, a), b, b), x, at, updates
     )

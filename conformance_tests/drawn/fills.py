@@ -58,7 +58,7 @@ def _near_the_ends(rng: np.random.Generator, x: HostArray) -> HostArray:
         return _magnitudes(rng, x)
     steps = rng.integers(0, 100, x.shape).astype(x.dtype)
     low, high = np.array([dtypes.lowest(x.dtype), dtypes.highest(x.dtype)], x.dtype)
-    return np.where(rng.random(x.shape) < 0.5, low + steps, high - steps)
+    return np.asarray(np.where(rng.random(x.shape) < 0.5, low + steps, high - steps))
 
 
 LATE_FILLS: list[Fill] = [

@@ -81,7 +81,7 @@ def _within_ulps(actual: HostArray, expected: HostArray) -> HostArray:
     return np.asarray(np.where(same_sign, apart, first + second) <= _MOST_ULPS)
 
 
-_CHECKS: dict[str, Callable[..., object]] = {
+_CHECKS: dict[str, Callable[..., HostArray | bool]] = {
     "check.expect_eq": lambda actual, expected: False,
     "check.expect_close": _within_ulps,
     "check.expect_almost_eq": lambda x, y: np.abs(wide(x) - wide(y)) <= _TOLERANCE,

@@ -1,7 +1,8 @@
 """Calls, loops, branches, tuples and tokens."""
 
+from typing import Any
+
 import compute_api as ca
-from compute_api.value import spread
 from compute_bridges.stablehlo.op import InexpressibleError, Op, Rule, Values
 from compute_bridges.stablehlo.rules.elementwise import apply
 from compute_bridges.stablehlo.rules.reductions import top_k
@@ -22,7 +23,7 @@ _USUAL_CUSTOM_CALLS: dict[str, Rule] = {
 }
 
 
-def _custom_call(op: Op, *operands: ca.Value) -> ca.Value | Values:
+def _custom_call(op: Op, *operands: ca.Value) -> Any:
     target = op.value("call_target_name")
     if target in op.importer.custom_calls:
         results = op.importer.custom_calls[target](op.f, *operands)
@@ -50,8 +51,8 @@ def _tuple_element(op: Op, *flat: ca.Value) -> Values:
     return flat[start : start + len(op.shapes)]
 
 
-def _barrier(op: Op, *operands: ca.Value) -> Values:
-    return spread([op.f.optimization_barrier(*operands)]) if operands else ()
+def _barrier(op: Op, *operands: ca.Value) -> Any:
+    return op.f.optimization_barrier(*operands) if operands else ()
 
 
 def _outfeed(op: Op, *operands: ca.Value) -> Values:

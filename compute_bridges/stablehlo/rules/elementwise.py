@@ -2,7 +2,8 @@
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from typing import Any
 
 import compute_api as ca
 from compute_api import dtypes
@@ -148,7 +149,7 @@ def _widened(formula: Callable[..., ca.Value]) -> Rule:
 
 
 def _broadcasting(rule: Rule) -> Rule:
-    def broadcast(op: Op, *operands: ca.Value) -> ca.Value | Sequence[ca.Value]:
+    def broadcast(op: Op, *operands: ca.Value) -> Any:
         dims, axes = op.shape.dims, op.items("broadcast_dimensions")
         placed = [
             op.f.broadcast_in_dim(x, dims=dims, axes=axes)

@@ -38,7 +38,7 @@ def _can_sum_in(operands: ca.DType, result: ca.DType) -> bool:
 
 def _dot_general(op: Op, x: ca.Value, y: ca.Value) -> ca.Value:
     given = stablehlo.DotDimensionNumbers(op.attribute("dot_dimension_numbers"))
-    axes = {
+    axes: dict[str, Any] = {
         "contracting_axes": (given.lhs_contracting_dimensions, given.rhs_contracting_dimensions),
         "batch_axes": (given.lhs_batching_dimensions, given.rhs_batching_dimensions),
     }

@@ -1,6 +1,7 @@
 """Reductions, windows and sorts. The usual ones become the ops that a backend has tuned."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from compute_api.shapes import Dims
 from compute_bridges.stablehlo.op import Op, Rule, Values
 
 _MOST_TAPS_IN_TURN = 16
-_REDUCTIONS = {
+_REDUCTIONS: dict[str, tuple[str, Callable[[ca.DType], object]]] = {
     "stablehlo.add": ("reduce_sum", lambda dtype: 0),
     "stablehlo.multiply": ("reduce_prod", lambda dtype: 1),
     "stablehlo.maximum": ("reduce_max", ca.lowest),

@@ -53,18 +53,18 @@ def _encoder_layer(x: Tensor, width: int, heads: int, *rest: Any) -> Tensor:
     mask, mask_type = (*rest[15:], None, None)[:2]
 
     def attend(x: Tensor) -> Tensor:
-        how = (*projections, mask, False, False, mask_type)
+        how: Any = (*projections, mask, False, False, mask_type)
         return _multi_head_attention(x, x, x, width, heads, *how)[0]
 
     def feed_forward(x: Tensor) -> Tensor:
         activation = functional.gelu if use_gelu else functional.relu
         return functional.linear(activation(functional.linear(x, *up)), *down)
 
-    for block, norm in zip((attend, feed_forward), norms, strict=True):
+    for block, (scale, offset) in zip((attend, feed_forward), norms, strict=True):
         if norm_first:
-            x = x + block(functional.layer_norm(x, [width], *norm, epsilon))
+            x = x + block(functional.layer_norm(x, [width], scale, offset, epsilon))
         else:
-            x = functional.layer_norm(x + block(x), [width], *norm, epsilon)
+            x = functional.layer_norm(x + block(x), [width], scale, offset, epsilon)
     return x
 
 

@@ -19,7 +19,7 @@ def _erfcx(x: Tensor) -> Tensor:
 
 @decomposes("prims::ndtri")
 def _ndtri(p: Tensor) -> Tensor:
-    """`2 * p - 1` loses a small `p`. There, Newton's method solves `erfc(t) = 2 * p` in logarithms."""
+    """`2 * p - 1` loses a small `p`. There, Newton solves `erfc(t) = 2 * p` in logarithms."""
     goal = torch.log(2 * p)
     t = torch.sqrt(-goal)
     for _ in range(5):

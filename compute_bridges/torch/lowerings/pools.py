@@ -29,7 +29,12 @@ class _Windows(NamedTuple):
     @property
     def for_pool(self) -> dict[str, Any]:
         layout = "NC" + "DHW"[-len(self.window) :]
-        return dict(window=self.window, strides=self.strides, padding=self.padding, layout=layout)
+        return {
+            "window": self.window,
+            "strides": self.strides,
+            "padding": self.padding,
+            "layout": layout,
+        }
 
     @property
     def for_reduce_window(self) -> dict[str, Any]:
@@ -86,7 +91,7 @@ def _max_pool_backward(call: Call, grad: ca.Value, x: ca.Value, rank: int, *geom
     windows = _windows(x.dims, grad.dims, rank, *geometry)
     grad, x = _batched(grad, rank), _batched(x, rank)
 
-    def by_places(f: ca.Function) -> ca.Value:
+    def by_places(f: ca.Function) -> Any:
         return _sent_back(f, grad, x, _maxima(f, x, windows)[1], rank)
 
     if max(windows.dilation) > 1:

@@ -56,7 +56,7 @@ def _select_scatter(call: Call, x: ca.Value, update: ca.Value, axis: int, index:
 @lowers("unfold")
 def _unfold(call: Call, x: ca.Value, dim: int, size: int, step: int) -> ca.Value:
     x, axis = with_axis(call.f, x, dim)
-    starts = np.arange(0, x.dims[axis] - size + 1, step, np.int32)
+    starts = np.arange(0, x.dims[axis] - size + 1, step, dtype=np.int32)
     windows = call.f.take(x, np.add.outer(starts, np.arange(size, dtype=np.int32)), axis=axis)
     return _moved_last(call.f, windows, axis + 1)
 
