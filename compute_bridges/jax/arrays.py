@@ -17,7 +17,7 @@ def shares_arrays(backend: ca.Backend) -> bool:
 
 
 def _is_key(aval: Any) -> bool:
-    return bool(jax.dtypes.issubdtype(aval.dtype, jax.dtypes.prng_key))
+    return bool(jax.numpy.issubdtype(aval.dtype, jax.dtypes.prng_key))
 
 
 def reader(backend: ca.Backend, like: Any, aval: Any, shape: ca.Shape) -> Callable[[Any], Any]:

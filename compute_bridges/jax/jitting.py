@@ -76,7 +76,8 @@ class Jitted:
 
     def _split(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Any, Any]:
         """The arguments with None for each static one, and those."""
-        positional, named, static = list(args), dict(kwargs), []
+        positional, named = list(args), dict(kwargs)
+        static: list[tuple[int | str, Any]] = []
         for place in self._static:
             if place in named:
                 static.append((place, named.pop(str(place))))

@@ -44,7 +44,7 @@ def _module(program: ca.Program) -> ir.Module:
     if effects := [f"outfeed, at {x.location}" for x in program.walk() if x.op == "outfeed"]:
         raise ca.NotSupportedError(f"a Python callback cannot be exported: {'; '.join(effects)}")
     backend: Any = ca.get_backend(_LOWERER)
-    module = backend.portable_module(program)
+    module: ir.Module = backend.portable_module(program)
     stablehlo.register_stablehlo_passes()
     with module.context:
         passmanager.PassManager.parse(_TO_PLAIN_STABLEHLO).run(module.operation)

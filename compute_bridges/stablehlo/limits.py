@@ -1,6 +1,7 @@
 """Limits on a module's size, once its calls are inlined."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from jax.extend.mlir import ir
 
@@ -46,7 +47,7 @@ class Measure:
         return count, height + 1
 
 
-def _ops_in(operation: ir.Operation) -> Iterator[ir.Operation]:
+def _ops_in(operation: ir.Operation) -> Iterator[Any]:
     return (
         x.operation for region in operation.regions for block in region for x in block.operations
     )

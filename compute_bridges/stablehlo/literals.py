@@ -27,8 +27,8 @@ def read_literal(operation: ir.Operation, shape: ca.Shape) -> HostArray | None:
         attribute = operation.attributes["value"]
         if not isinstance(attribute, ir.DenseElementsAttr):
             return None
-        array = np.asarray(memoryview(attribute)).view(shape.dtype)
-        return array[(*[0] * shape.rank, ...)] if attribute.is_splat and shape.size else array
+        array = np.asarray(attribute).view(shape.dtype)
+        return array.flat[:1].reshape(()) if attribute.is_splat and shape.size else array
     text = operation.get_asm(print_generic_op_form=True, use_local_scope=True, assume_verified=True)
     if not (match := _DENSE.search(str(text))):
         return None

@@ -1,5 +1,7 @@
 """`load`: from StableHLO to a `Program`."""
 
+from typing import Any
+
 from jax.extend.mlir import ir
 
 import compute_api as ca

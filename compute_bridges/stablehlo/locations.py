@@ -9,7 +9,7 @@ _MOST_STEPS = 1000
 
 def source_line(location: ir.Location, text_name: str) -> ca.Location | None:
     """The innermost frame. For an op that names none, the parser gives its place in the text."""
-    pending = [location]
+    pending: list[object] = [location]
     for _ in range(_MOST_STEPS):
         if not pending:
             break

@@ -19,7 +19,7 @@ _USUAL_CUSTOM_CALLS: dict[str, Rule] = {
     "annotate_device_placement": _unchanged,
     "mhlo.erf": lambda op, x: apply("erf", op, x),
     "mhlo.tan": lambda op, x: apply("tan", op, x),
-    "mhlo.topk": lambda op, x: top_k(op.f, x, op.shape[-1]),
+    "mhlo.topk": top_k,
 }
 
 
@@ -62,6 +62,10 @@ def _outfeed(op: Op, *operands: ca.Value) -> Values:
     return ()
 
 
+def _if(op: Op, predicate: ca.Value) -> Values:
+    return op.f.cond(predicate, op.region(0), op.region(1))
+
+
 RULES: dict[str, Rule] = {
     "func.call": lambda op, *operands: op.importer.call(op.f, op.value("callee"), operands),
     "sdy.reshard": _unchanged,
@@ -74,7 +78,7 @@ RULES: dict[str, Rule] = {
     "stablehlo.create_token": _unchanged,
     "stablehlo.custom_call": _custom_call,
     "stablehlo.get_tuple_element": _tuple_element,
-    "stablehlo.if": lambda op, predicate: op.f.cond(predicate, op.region(0), op.region(1)),
+    "stablehlo.if": _if,
     "stablehlo.optimization_barrier": _barrier,
     "stablehlo.outfeed": _outfeed,
     "stablehlo.tuple": _unchanged,

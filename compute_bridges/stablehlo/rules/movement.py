@@ -37,8 +37,20 @@ def _dynamic_update_slice(op: Op, x: ca.Value, update: ca.Value, *starts: ca.Val
     return op.f.dynamic_update_slice(x, update, *starts) if starts else update
 
 
+def _broadcast(op: Op, x: ca.Value) -> ca.Value:
+    return op.f.broadcast_to(x, dims=op.shape.dims)
+
+
+def _reverse(op: Op, x: ca.Value) -> ca.Value:
+    return op.f.reverse(x, axes=op.items("dimensions"))
+
+
+def _transpose(op: Op, x: ca.Value) -> ca.Value:
+    return op.f.transpose(x, axes=op.items("permutation"))
+
+
 RULES: dict[str, Rule] = {
-    "stablehlo.broadcast": lambda op, x: op.f.broadcast_to(x, dims=op.shape.dims),
+    "stablehlo.broadcast": _broadcast,
     "stablehlo.broadcast_in_dim": _broadcast_in_dim,
     "stablehlo.concatenate": lambda op, *parts: op.f.concatenate(
         *parts, axis=op.value("dimension")
@@ -51,7 +63,7 @@ RULES: dict[str, Rule] = {
     "stablehlo.pad": _pad,
     "stablehlo.real_dynamic_slice": _slice,
     "stablehlo.reshape": _reshape,
-    "stablehlo.reverse": lambda op, x: op.f.reverse(x, axes=op.items("dimensions")),
+    "stablehlo.reverse": _reverse,
     "stablehlo.slice": _slice,
-    "stablehlo.transpose": lambda op, x: op.f.transpose(x, axes=op.items("permutation")),
+    "stablehlo.transpose": _transpose,
 }

@@ -145,16 +145,17 @@ def _sort(op: Op, *operands: ca.Value) -> Any:
     )
 
 
-def top_k(f: ca.Function, x: ca.Value, k: int) -> Values:
+def top_k(op: Op, x: ca.Value) -> Values:
     """By the total order, in which a negative NaN is least. Our own counts it as greatest."""
-    keys, indices = f.top_k(total_order_key(f, x), k=k)
+    f = op.f
+    keys, indices = f.top_k(total_order_key(f, x), k=op.shape[-1])
     if x.dtype in dtypes.ANY_FLOAT:  # To make a key twice is to undo it.
         keys = f.bitcast(total_order_key(f, f.bitcast(keys, dtype=x.dtype)), dtype=x.dtype)
     return keys, indices
 
 
 RULES: dict[str, Rule] = {
-    "chlo.top_k": lambda op, x: top_k(op.f, x, op.shape[-1]),
+    "chlo.top_k": top_k,
     "stablehlo.map": lambda op, *arrays: map_elements(op.f, op.region(), *arrays),
     "stablehlo.reduce": _reduce,
     "stablehlo.reduce_window": _reduce_window,
