@@ -52,6 +52,10 @@ FUNCTIONS = {
     ),
     "remat": jax.grad(jax.checkpoint(lambda x: jax.nn.relu(jnp.sort(x) * X).sum())),
     "solve": lambda x: jax.scipy.linalg.cho_solve(jax.scipy.linalg.cho_factor(x @ x.T + 1), x),
+    "solve-gradient": jax.grad(
+        lambda x: jax.scipy.linalg.solve(x @ x.T + 9 * jnp.eye(4), x, assume_a="pos").sum()
+    ),
+    "approximate": lambda x: (lax.approx_max_k(x, 2), lax.approx_min_k(x, 3, 0)),
     "fft": lambda x: jnp.fft.irfft2(jnp.fft.rfft2(x) * 2),
     "attention": masked_attention,
     "nothing": lambda x: None,
@@ -133,6 +137,45 @@ def test_python_numbers_stay_weak_and_follow_the_x64_setting(backend):
         assert double(2**40) == 2**41
     with pytest.raises(OverflowError):
         double(2**40)
+
+
+def test_a_change_of_any_setting_is_seen():
+    scale = jax.make_user_context(1)
+    function = jit(lambda x: (x + x[0]) * scale.value, backend="reference")
+    assert function(X)[0, 0] == 2 * X[0, 0]
+    with scale(4):
+        assert function(X)[0, 0] == 8 * X[0, 0]
+    with jax.numpy_rank_promotion("raise"), pytest.raises(ValueError, match="rank_promotion"):
+        function(X)
+
+
+def test_static_arguments_in_every_form_that_jax_takes():
+    for places in ({1}, iter([1]), np.int32(1)):
+        repeat = jit(lambda x, count: [x] * count, backend="reference", static_argnums=places)
+        assert (repeat(5, 2), repeat(5, count=1)) == ([5, 5], [5])
+    assert jit(max, backend="reference", static_argnums=(0, 1))(1, 2) == 2
+    assert jit(lambda self: -self, backend="reference")(self=1) == -1
+
+
+def test_refs_are_read_and_written_at_each_call(backend):
+    total, count = jax.new_ref(jnp.zeros(6)), jax.new_ref(jnp.int32(0))
+
+    @jit(backend=backend)
+    def tally(count, by):
+        total[...] += X[0] * by
+        count[...] += 1
+        return count[...] * 10
+
+    assert (tally(count, 1.0), tally(count, 1.0), count[...]) == (10, 20, 2)
+    assert (total[...] == 2 * X[0]).all()
+    total[...] = jnp.zeros(6)
+    tally(count, 4.0)
+    assert (total[...] == 4 * X[0]).all()
+
+
+def test_it_runs_on_real_arrays_while_jax_traces_its_caller():
+    key, draw = jax.random.key(0), jit(jax.random.bits, backend="reference")
+    assert jax.jit(lambda: draw(key))() == jax.random.bits(key)
 
 
 def test_donation(backend):

@@ -20,12 +20,18 @@ def _is_key(aval: Any) -> bool:
     return bool(jax.numpy.issubdtype(aval.dtype, jax.dtypes.prng_key))
 
 
+def _inside(x: Any) -> Any:
+    """The array in a ref or a key. It is a real one, even while JAX traces the caller."""
+    with jax.core.eval_context():
+        return x[...] if isinstance(x, jax.Ref) else jax.random.key_data(x)
+
+
 def reader(backend: ca.Backend, like: Any, aval: Any, shape: ca.Shape) -> Callable[[Any], Any]:
     """Makes an executable's argument, of `shape`, from any leaf that is `like` this one."""
-    if _is_key(aval):
-        data = jax.random.key_data(like)
-        read = reader(backend, data, jax.typeof(data), shape)
-        return lambda key: read(jax.random.key_data(key))
+    if isinstance(like, jax.Ref) or _is_key(aval):
+        inner = _inside(like)
+        read = reader(backend, inner, jax.typeof(inner), shape)
+        return lambda x: read(_inside(x))
     if aval.dtype == jax.dtypes.float0:
         return lambda x: np.zeros(shape.dims, shape.dtype)
     if (

@@ -35,11 +35,14 @@ def caller(
         arrays.reader(backend, x, aval, var.shape)
         for x, aval, var in zip([*closed.consts, *like], avals, program.parameters, strict=True)
     ]
+    refs = [i for i, aval in enumerate(avals) if isinstance(aval, jax.ref.AbstractRef)]
+    fixed = min([count, *refs])  # A ref that it closes over must be read at each call.
     consts = [
         x if isinstance(x, ca.Buffer) else backend.buffer(x)
-        for x in map(operator.call, readers, closed.consts)
+        for x in map(operator.call, readers, closed.consts[:fixed])
     ]
-    readers, writers = readers[count:], [arrays.writer(backend, aval) for aval in closed.out_avals]
+    readers, writers = readers[fixed:], [arrays.writer(backend, aval) for aval in closed.out_avals]
+    ref_writers = [arrays.writer(backend, avals[i].inner_aval) for i in refs]
     spent = [
         i
         for i, x in enumerate(like)
@@ -47,7 +50,11 @@ def caller(
     ]
 
     def call(leaves: Sequence[Any]) -> Any:
-        results = executable(*consts, *map(operator.call, readers, leaves))
+        inputs = [*closed.consts[fixed:], *leaves] if refs else leaves
+        results = executable(*consts, *map(operator.call, readers, inputs))
+        if refs:
+            for i, write, result in zip(refs, ref_writers, results[len(writers) :], strict=True):
+                inputs[i - fixed][...] = write(result)
         for i in spent:  # XLA has taken it already. A program should not pass only elsewhere.
             if not leaves[i].is_deleted():
                 leaves[i].delete()

@@ -38,6 +38,15 @@ def _argsort(
     return take_along(f, x, order, dimension), f.convert(order, dtype=places.dtype)
 
 
+def _approximate_top(
+    f: ca.Function, x: ca.Value, *, size: int, reduction_dimension: int, is_max_k: bool, **_: Any
+) -> Sequence[ca.Value]:
+    """The exact answer, as on JAX's CPU."""
+    order = ordering.argsort(f, x, reduction_dimension, descending=is_max_k)
+    order = f.slice_in_dim(order, stop=size, axis=reduction_dimension)
+    return take_along(f, x, order, reduction_dimension % x.rank), order
+
+
 def _position(
     name: str, f: ca.Function, x: ca.Value, *, axes: Sequence[int], index_dtype: Any
 ) -> ca.Value:
@@ -70,6 +79,9 @@ _RULES: dict[str, Callable[..., Any]] = {
 def rule_for(equation: Any, producer: Callable[[Any], Any]) -> Callable[..., Any] | None:
     """`code(f, *operands)` for a jaxpr's `equation`, or None if its StableHLO will do."""
     name = equation.primitive.name
+    if name == "approx_top_k":
+        size = equation.outvars[0].aval.shape[equation.params["reduction_dimension"]]
+        return functools.partial(_approximate_top, size=size, **equation.params)
     if name not in _RULES:
         return None
     allowed = dtypes.ALL if name == "sort" else ca.OPS[name].dtypes

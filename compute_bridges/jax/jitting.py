@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import functools
 import inspect
-import operator
 import threading
 import types
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any, TypedDict, Unpack, overload
 
 import jax
 import numpy as np
+from jax._src.config import trace_context  # Every setting that `jax.jit` traces again for.
 
 import compute_api as ca
 from compute_api.jitting import MAX_SPECIALISATIONS
@@ -20,9 +21,6 @@ from compute_api.selection import BackendLike
 from compute_bridges.jax.calling import Traced, caller
 from compute_bridges.jax.tracing import to_program
 
-_settings_that_change_a_trace = operator.attrgetter(
-    "jax_enable_x64", "jax_default_prng_impl", "jax_threefry_partitionable"
-)
 _is_tracing = ContextVar("is_tracing", default=False)
 _SCALARS = (bool, int, float, complex)
 
@@ -35,6 +33,7 @@ class Jitted:
     ) -> None:
         if not callable(function):
             raise ca.ArgumentError(f"jit expects a function, got {function!r:.60}")
+        options = {name: _as_tuple(x) for name, x in options.items() if x is not None}
         self._jax_jitted = jax.jit(function, **options)
         functools.update_wrapper(self, function, updated=())
         self._name = getattr(function, "__name__", "jitted")
@@ -49,22 +48,16 @@ class Jitted:
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if _is_tracing.get():  # It becomes part of the outer function.
             return self._jax_jitted(*args, **kwargs)
         backend = self._backend or self._choose_backend()
         dynamic, static = self._split(args, kwargs) if self._static else ((args, kwargs), ())
         leaves, tree = jax.tree_util.tree_flatten(dynamic)
-        key = (
-            backend,
-            tree,
-            static,
-            _settings_that_change_a_trace(jax.config),
-            *map(_kind, leaves),
-        )
+        key = (backend, tree, static, trace_context(), *map(_kind, leaves))
         return (self._calls.get(key) or self._compile(key, backend, leaves, args, kwargs))(leaves)
 
-    def program(self, *args: Any, **kwargs: Any) -> ca.Program:
+    def program(self, /, *args: Any, **kwargs: Any) -> ca.Program:
         """The program of such a call. It takes the arrays closed over, and then the leaves."""
         return self._trace(args, kwargs).program
 
@@ -142,14 +135,18 @@ def _inside_a_transformation() -> ca.ScopeError:
     )
 
 
+def _as_tuple(places: Any) -> tuple[Any, ...]:
+    return (*places,) if isinstance(places, Iterable) and not isinstance(places, str) else (places,)
+
+
 def _static_places(function: Callable[..., Any], numbers: Any, names: Any) -> frozenset[int | str]:
     """The positions and names of the static arguments. Given one kind, JAX infers the other."""
-    places = {*np.atleast_1d(() if numbers is None else numbers).tolist()}
-    places |= {names} if isinstance(names, str) else {*(names or ())}
+    places = {*map(int, numbers or ()), *(names or ())}
     if places and (numbers is None or names is None):
-        for i, parameter in enumerate(inspect.signature(function).parameters.values()):
-            if parameter.kind is parameter.POSITIONAL_OR_KEYWORD and places & {i, parameter.name}:
-                places |= {i, parameter.name}
+        with suppress(ValueError):  # A built-in function may have no signature.
+            for i, formal in enumerate(inspect.signature(function).parameters.values()):
+                if formal.kind is formal.POSITIONAL_OR_KEYWORD and places & {i, formal.name}:
+                    places |= {i, formal.name}
     return frozenset(places)
 
 

@@ -32,14 +32,21 @@ mlir.register_lowering(_marked, _lower_marked)
 
 
 def to_program(closed: Any, name: str, names: Sequence[str]) -> ca.Program:
-    """The program of a closed jaxpr. Its parameters, `names`, are the consts, then the inputs."""
+    """The program of a closed jaxpr. Its parameters, `names`, are the consts, then the inputs.
+
+    For each `jax.Ref` among those it takes the array inside, and also returns the new one.
+    """
     rules: dict[str, Callable[..., Any]] = {}
     jaxpr, count = _Marker(rules).mark(closed.jaxpr), len(closed.consts)
+    avals = [*map(jax.typeof, closed.consts), *closed.in_avals]
+    refs = [i for i, aval in enumerate(avals) if isinstance(aval, jax.ref.AbstractRef)]
 
     def flat(*arrays: Any) -> Any:
-        return jaxpr_as_fun(ClosedJaxpr(jaxpr, arrays[:count]))(*arrays[count:])
+        inputs = [jax.new_ref(x) if i in refs else x for i, x in enumerate(arrays)]
+        results = jaxpr_as_fun(ClosedJaxpr(jaxpr, inputs[:count]))(*inputs[count:])
+        return results, [jax.freeze(inputs[i]) for i in refs]
 
-    avals = [*map(jax.typeof, closed.consts), *closed.in_avals]
+    avals = [aval.inner_aval if i in refs else aval for i, aval in enumerate(avals)]
     # The CPU's lowering, whichever device runs it, so that the answer is the same on all.
     lowered = jax.jit(flat, keep_unused=True).trace(*avals).lower(lowering_platforms=("cpu",))
     module, f = Module(lowered.compiler_ir(), name=name), ca.Builder(name)
@@ -77,9 +84,10 @@ class _Marker:
         return equation if is_same else equation.replace(params=params)
 
     def _param(self, item: Any) -> Any:
-        if type(item) is tuple:
-            items = tuple(map(self._param, item))
-            return item if all(map(operator.is_, items, item)) else items
+        if isinstance(item, tuple):  # A linear solve keeps its jaxprs in a named one.
+            items = [*map(self._param, item)]
+            is_same = all(map(operator.is_, items, item))
+            return item if is_same else getattr(item, "_make", tuple)(items)
         if not isinstance(item, (Jaxpr, ClosedJaxpr)):
             return item
         if id(item) not in self._done:
