@@ -265,6 +265,39 @@ def test_an_index_that_pytorch_rejects_is_an_error(backend):
         assert str(caught.value.location) == line_of(lookups, line)
 
 
+@pytest.mark.parametrize(
+    ("function", "good", "bad"),
+    [
+        (lambda x, i: F.max_unpool1d(x[:, :1], i.expand(2, 1), 2), [1], [2]),
+        (lambda x, i: F.max_unpool3d(x[:1, :1, None, None], i.view(1, 1, 1, 1), 2), [7], [-1]),
+        (lambda x, i: F.embedding_bag(torch.tensor([0, 1]), x, i), [0, 2], [0, 3]),
+        (lambda x, i: torch.searchsorted(x[0], x[1], sorter=i), [0, 1], [0, 2]),
+        (lambda x, p: F.binary_cross_entropy(p, x[0]), [0.0, 1.0], [0.5, 1.5]),
+    ],
+    ids=["unpool", "unpool-3d", "offsets", "sorter", "probabilities"],
+)
+def test_the_checks_that_decompositions_leave_out(function, good, bad):
+    run, x = compiled(function, "reference"), torch.tensor([[0.1, 0.5], [0.3, 0.9]])
+    torch.testing.assert_close(run(x, torch.tensor(good)), function(x, torch.tensor(good)))
+    for code in (function, run):
+        with pytest.raises(RuntimeError):
+            code(x, torch.tensor(bad))
+
+
+def test_a_checkpoint_draws_the_same_numbers_in_both_passes(backend):
+    def block(x):
+        return F.dropout(F.dropout(x * x, 0.5), 0.5) * torch.rand(400, dtype=x.dtype)
+
+    x = torch.ones(400, requires_grad=True)
+    run = compiled(
+        lambda x: torch.utils.checkpoint.checkpoint(block, x, use_reentrant=False), backend
+    )
+    y, other = run(x), run(x)
+    assert (y != 0).float().mean() == pytest.approx(0.25, abs=0.08)
+    assert not torch.equal(y, other)
+    torch.testing.assert_close(torch.autograd.grad(y.sum(), x)[0], 2 * y)
+
+
 def test_a_failed_call_mutates_nothing():
     def function(x, y):
         x.floor_divide_(y)

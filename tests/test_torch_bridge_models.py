@@ -109,6 +109,11 @@ SIZES = {
 }
 ARCHITECTURES = {
     "llama": (SIZES | {"vocab_size": 50, "num_key_value_heads": 2}, text),
+    "mixtral": (SIZES | {"vocab_size": 50, "num_key_value_heads": 2, "num_local_experts": 4}, text),
+    "wav2vec2": (
+        SIZES | {"conv_dim": [4], "conv_stride": [2], "conv_kernel": [3]},
+        lambda: {"input_values": torch.randn(2, 20)},
+    ),
     "vit": (SIZES | {"image_size": 16, "patch_size": 8}, lambda: image(16)),
     "convnext": ({"num_stages": 2, "hidden_sizes": [4, 8], "depths": [1, 1]}, lambda: image(16)),
     "swin": (

@@ -196,6 +196,46 @@ def test_embedding_bags(mode):
     assert_like_eager(function, leaf(5, 3), torch.tensor([1, 2, 4, 1, 0]), torch.tensor([0, 3, 3]))
 
 
+def test_an_embedding_shortens_the_rows_that_it_reads():
+    def function(table, indices):
+        return F.embedding(indices, table, max_norm=1.5, norm_type=1)
+
+    table = torch.tensor([[3.0, -4], [0.5, 0.5], [9, 9]])
+    assert_like_eager(function, table, torch.tensor([[0, 1], [0, 0]]))
+
+
+@pytest.mark.parametrize(("dim", "sizes"), [(0, (3, 1, 1)), (2, (1, 1, 4))])
+def test_weight_norm(dim, sizes):
+    assert_like_eager(lambda v, g: torch._weight_norm(v, g, dim), leaf(3, 2, 4), leaf(*sizes))
+
+
+def test_windows_and_frequencies():
+    def function(x):
+        kinds = [torch.bartlett_window, torch.blackman_window, torch.hamming_window]
+        arguments = [(1,), (2,), (6,), (5, False)]
+        return (
+            [kind(*given) for kind in (*kinds, torch.kaiser_window) for given in arguments],
+            (torch.hamming_window(5, True, 0.6), torch.hamming_window(5, True, 0.6, 0.1)),
+            (torch.kaiser_window(4, True, 3), torch.fft.fftfreq(5), torch.fft.rfftfreq(4, 0.5) * x),
+        )
+
+    assert_like_eager(function, torch.ones(3))
+
+
+def test_histograms():
+    def function(x):
+        return x.histc(4, 0, 3), x[:6].histc(5), x[:1].histc(3), x[:0].histc(2)
+
+    assert_like_eager(function, torch.tensor([3, 0, -1, 1, 2, 4, NAN, 0.75]))
+
+
+@pytest.mark.parametrize("sizes", [[(16, 8), (3, 8, 8)], [(3, 8, 8), (8, 16)], [(8, 16), (16, 8)]])
+def test_grouped_products(sizes):
+    x, y = (torch.randint(-3, 4, size).bfloat16() for size in sizes)
+    ends = torch.tensor([8, 8, 16], dtype=torch.int32)
+    assert_like_eager(lambda x, y, ends: F.grouped_mm(x, y, offs=ends), x, y, ends)
+
+
 def test_random_ops_have_their_distributions():
     def function(x):
         return {

@@ -11,6 +11,7 @@ from torch.utils._python_dispatch import _disable_current_modes
 from torch.utils._pytree import tree_leaves
 
 import compute_api as ca
+from compute_bridges.torch.checkpoints import REPLAYS
 from compute_bridges.torch.control import CONTROL_FLOW
 from compute_bridges.torch.layouts import packed, unpacked
 from compute_bridges.torch.locations import node_location
@@ -79,6 +80,8 @@ def _call(tracer: Tracer, node: Node, arguments: Any, keywords: Any) -> Any:
     try:
         if op in CONTROL_FLOW:
             return CONTROL_FLOW[op](tracer, run_graph, *arguments)
+        if op in REPLAYS:
+            return REPLAYS[op](tracer, *arguments, **keywords)
         if isinstance(op, torch._ops.HigherOrderOperator):
             raise Unsupported
         wanted = {user.args[1] for user in node.users if user.target is operator.getitem}

@@ -68,6 +68,13 @@ def _encoder_layer(x: Tensor, width: int, heads: int, *rest: Any) -> Tensor:
     return x
 
 
+@decomposes("_weight_norm_interface_backward")
+def _weight_norm_backward(grad: Tensor, v: Tensor, g: Tensor, norms: Tensor, dim: int) -> Any:
+    grad, v, g = (x.to(norms.dtype) for x in (grad, v, g))  # Those of 16-bit floats are wider.
+    dg = (grad * v).sum_to_size(g.shape) / norms
+    return g / norms * (grad - v * dg / norms), dg
+
+
 def _lstm(x: Tensor, *tensors: Tensor, reverse: bool, has_biases: bool) -> tuple[Tensor, ...]:
     """One direction of one layer, on (time, batch, features)."""
     in_weight, state_weight, in_bias, state_bias, hidden, cell = tensors

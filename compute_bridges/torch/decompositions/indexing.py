@@ -41,6 +41,14 @@ def _repeat_interleave(counts: Tensor, *, output_size: int) -> Tensor:
     return torch.searchsorted(ends, torch.arange(output_size), right=True)
 
 
+@decomposes("embedding_renorm")
+def _embedding_renorm(table: Tensor, indices: Tensor, limit: float, order: float) -> Tensor:
+    rows = table[indices]
+    norms = torch.linalg.vector_norm(rows, order, -1, keepdim=True)
+    rows = torch.where(norms > limit, rows * (limit / (norms + 1e-7)), rows)
+    return table.index_put([indices], rows)
+
+
 def _bags(indices: Tensor, offsets: Tensor, count: int, padding: int) -> tuple[Tensor, Tensor]:
     """The bag of each index, and the size of each bag. Padding goes in one extra bag."""
     bag = torch.searchsorted(offsets, torch.arange(len(indices)), right=True) - 1

@@ -7,6 +7,7 @@ import torch
 import compute_api as ca
 from compute_api.ops.ordering import take_along
 from compute_bridges import ordering
+from compute_bridges.torch.lowerings.indexing import checked
 from compute_bridges.torch.lowerings.table import Call, Number, lowers, with_axis
 from compute_bridges.torch.tensors import FROM_TORCH
 
@@ -47,7 +48,7 @@ def _search_sorted(
     dtype = FROM_TORCH[torch.result_type(*call.arguments[:2])]
     lines, x = call.cast(lines, dtype), call.cast(x, dtype)
     if sorter is not None:
-        lines = take_along(f, lines, sorter, axis)
+        lines = take_along(f, lines, checked(call, sorter, lines, axis), axis)
     x = x if axis else f.reshape(x, dims=-1)
     passed = f.full(0, shape=ca.Shape("int32", x.dims))
     for bit in reversed(range(size.bit_length())):

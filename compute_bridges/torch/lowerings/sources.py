@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 import compute_api as ca
 from compute_bridges.torch.lowerings.table import Call, Number, lowers
 
@@ -31,3 +33,23 @@ def _full(call: Call, *arguments: Any) -> ca.Value:
 def _iota(call: Call, length: int, *, start: Number, step: Number) -> ca.Value:
     steps = call.f.iota(shape=call.out)
     return steps if (start, step) == (0, 1) else steps * call.cast(step) + call.cast(start)
+
+
+@lowers("bartlett_window blackman_window hamming_window kaiser_window")
+def _window(call: Call, size: int, periodic: bool = True, *factors: float) -> ca.Value:
+    """A periodic window is the symmetric one that is longer by a point, without its last."""
+    kind, length = call.op._schema.name.removeprefix("aten::"), size + periodic
+    if kind == "hamming_window":
+        alpha, beta = (*factors, *(0.54, 0.46)[len(factors) :])
+        points = alpha - beta * (1 - 2 * np.hanning(length))
+    elif kind == "kaiser_window":
+        points = np.kaiser(length, *(factors or [12.0]))
+    else:
+        points = np.bartlett(length) if kind == "bartlett_window" else np.blackman(length)
+    return call.f.constant(points[:size] if size > 1 else [1.0], call.out.dtype)
+
+
+@lowers("fft_fftfreq fft_rfftfreq")
+def _frequencies(call: Call, size: int, spacing: float) -> ca.Value:
+    frequencies = np.fft.rfftfreq if "rfft" in call.op.name() else np.fft.fftfreq
+    return call.f.constant(frequencies(size, spacing), call.out.dtype)
