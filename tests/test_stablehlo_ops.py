@@ -127,6 +127,25 @@ CASES = {
         "2x2xf32",
         [[2, 1], [0, 1]],
     ),
+    "cholesky-float8": ("stablehlo.cholesky", [("4.0", "1x1xf8E5M2")], "1x1xf8E5M2", [[2]]),
+    "solve-float8": (
+        "stablehlo.triangular_solve",
+        [("4.0", "1x1xf8E5M2"), ("2.0", "1x1xf8E5M2")],
+        "1x1xf8E5M2",
+        [[0.5]],
+        "left_side = true, lower = true, unit_diagonal = false, "
+        "transpose_a = #stablehlo<transpose NO_TRANSPOSE>",
+    ),
+    "batch-norm-float8": (
+        "stablehlo.batch_norm_inference",
+        [
+            ("[[3.0], [5.0]]", "2x1xf8E5M2"),
+            *[(x, "1xf8E5M2") for x in ("2.0", "1.0", "1.0", "3.0")],
+        ],
+        "2x1xf8E5M2",
+        [[3], [5]],
+        "epsilon = 1.0 : f32, feature_index = 1 : i64",
+    ),
     "batch-norm-16-bit": (
         "stablehlo.batch_norm_inference",
         [("[[3.0], [5.0]]", "2x1xf16"), *[(x, "1xf16") for x in ("2.0", "1.0", "1.0", "3.0")]],
@@ -206,6 +225,25 @@ def test_regions_capture_and_may_be_wider_than_their_operands(backend):
             stablehlo.return %c : tensor<i8>
         }) {dimensions = array<i64: 0>} : (tensor<2xi8>) -> tensor<2xi8>"""
     assert [x.tolist() for x in run(backend, body, ["i32", "2xi8"])] == [200, [33, 33]]
+
+
+def test_a_region_with_tanh_is_applied_to_whole_arrays():
+    program = load("""func.func @main(%x: tensor<9xf32>) -> tensor<9xf32> {
+        %y = "stablehlo.map"(%x) ({
+        ^bb0(%a: tensor<f32>):
+            %b = stablehlo.tanh %a : tensor<f32>
+            stablehlo.return %b : tensor<f32>
+        }) {dimensions = array<i64: 0>} : (tensor<9xf32>) -> tensor<9xf32>
+        return %y : tensor<9xf32>
+    }""")
+    assert [node.op for node in program.walk()] == ["tanh"]
+
+
+def test_no_random_bits_leave_the_state_as_it_was(backend):
+    body = constant("s", "[3, 4]", "2xui64")
+    body += """%r0, %r1 = stablehlo.rng_bit_generator %s, algorithm = THREE_FRY
+        : (tensor<2xui64>) -> (tensor<2xui64>, tensor<2x0x3xui32>)"""
+    assert run(backend, body, ["2xui64", "2x0x3xui32"])[0].tolist() == [3, 4]
 
 
 def test_tuples_tokens_and_outfeed(backend):

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _ELEMENTWISE_FAMILIES = frozenset(
     {"activations", "binary", "bits", "compare", "complexes", "conversion", "gamma"}
-    | {"predicates", "rounding", "special", "trigonometry", "unary"}
+    | {"hyperbolic", "predicates", "rounding", "special", "trigonometry", "unary"}
 )
 _USUAL_OPS = {
     **{op: op for op in ("add", "mul", "maximum", "minimum")},

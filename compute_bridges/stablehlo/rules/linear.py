@@ -109,9 +109,16 @@ def _fft(op: Op, x: ca.Value) -> ca.Value:
 def _triangular_solve(op: Op, a: ca.Value, b: ca.Value) -> ca.Value:
     form = {name: op.value(name) for name in ("left_side", "lower", "unit_diagonal")}
     kind = op.choice("transpose_a")
-    return op.f.triangular_solve(
+    a, b = (with_arithmetic(op.f, x) for x in (a, b))
+    x = op.f.triangular_solve(
         a, b, transpose=kind == "TRANSPOSE", adjoint=kind == "ADJOINT", **form
     )
+    return op.f.convert(x, dtype=op.shape.dtype)
+
+
+def _cholesky(op: Op, a: ca.Value) -> ca.Value:
+    factor = op.f.cholesky(with_arithmetic(op.f, a), lower=op.value("lower", False))
+    return op.f.convert(factor, dtype=a.dtype)
 
 
 def _batch_norm(name: str, op: Op, *operands: ca.Value) -> Values:
@@ -119,7 +126,8 @@ def _batch_norm(name: str, op: Op, *operands: ca.Value) -> Values:
     f = op.f
     if name == "batch_norm_gradient":
         operands = (operands[-1], *operands[:-1])
-    wide = [f.convert(x, dtype=dtypes.accumulator(x.dtype)) for x in operands]
+    wide = [with_arithmetic(f, x) for x in operands]
+    wide = [f.convert(x, dtype=dtypes.accumulator(x.dtype)) for x in wide]
     results = getattr(f, name)(
         *wide, epsilon=op.value("epsilon"), feature_axis=op.value("feature_index")
     )
@@ -130,7 +138,7 @@ RULES: dict[str, Rule] = {
     "stablehlo.batch_norm_grad": functools.partial(_batch_norm, "batch_norm_gradient"),
     "stablehlo.batch_norm_inference": functools.partial(_batch_norm, "batch_norm_inference"),
     "stablehlo.batch_norm_training": functools.partial(_batch_norm, "batch_norm_training"),
-    "stablehlo.cholesky": lambda op, a: op.f.cholesky(a, lower=op.value("lower", False)),
+    "stablehlo.cholesky": _cholesky,
     "stablehlo.convolution": _convolution,
     "stablehlo.dot": lambda op, x, y: _product(op, op.f.matmul, x, y),
     "stablehlo.dot_general": _dot_general,

@@ -40,9 +40,7 @@ def _threefry(f: ca.Function, words: ca.Value, shape: ca.Shape) -> Values:
     if shape.dtype == dtypes.uint64:
         bits = f.bitcast(f.concatenate(low[..., None], high[..., None], axis=-1), dtype=shape.dtype)
     else:
-        bits = f.reshape(
-            f.concatenate(low, high, axis=axis + 1), dims=(*dims[:axis], -1, *dims[axis + 1 :])
-        )
+        bits = f.collapse(f.concatenate(low, high, axis=axis + 1), axes=(axis, axis + 1))
         bits = f.convert(f.slice_in_dim(bits, stop=dims[axis], axis=axis), dtype=shape.dtype)
     following = f.bitcast(start + math.prod(counted), dtype=dtypes.uint32)
     return f.concatenate(words[:2], following, words[4:], axis=0), f.reshape(bits, dims=shape.dims)
