@@ -42,6 +42,13 @@ def calls(count, each):
     return text
 
 
+def aliases(count, each):
+    """Types that each hold the last, and an error that prints the outermost."""
+    text = "!t0 = tensor<f32>\n"
+    text += "".join(f"!t{i + 1} = tuple<{', '.join([f'!t{i}'] * each)}>\n" for i in range(count))
+    return text + f"func.func @main(%x: !t{count}) -> i1 {{ return %x : !t{count} }}"
+
+
 @pytest.mark.parametrize(
     ("source", "says"),
     [
@@ -54,6 +61,10 @@ def calls(count, each):
         (None, "str or bytes"),
         ("module attributes {a = " + '[")]",' * 100_000, "limit of 200"),
         ("func.func @main() { call @main() : () -> ()\nreturn }", "recursive"),
+        (aliases(9_990, 1), "type of return operand 0"),
+        (aliases(20_000, 1), "nests aliases past the limit"),
+        (aliases(40, 2), "nests aliases past the limit"),
+        ("#a = affine_map<(d) -> (" + "- " * 300_000 + "d)>", "affine expression"),
         (calls(100, 1), "limit of 64"),
         (calls(40, 2), "more ops than the limit"),
         (
@@ -61,7 +72,7 @@ def calls(count, each):
             "the limit is 4294967296",
         ),
     ],
-    ids=range(12),
+    ids=range(16),
 )
 def test_bad_text_is_refused(source, says):
     with pytest.raises(ca.ComputeError, match=says):
@@ -91,6 +102,40 @@ def test_one_error_names_every_gap():
         "  stablehlo.convert on tensor<2xf8E4M3FNUZ>, at m:4",
         "  stablehlo.constant whose elements are elided, sparse or in a resource, at model.py:7",
     ]
+
+
+def test_other_dialects_and_unusual_custom_calls_are_gaps():
+    text = r"""func.func @main(%x: tensor<2xf32>) {
+        %a = "tf.Relu"(%x) : (tensor<2xf32>) -> tensor<2xf32> loc("caf\C3\A9\\\22\FF":7:1)
+        %b, %i = stablehlo.custom_call @mhlo.topk(%x) {mhlo.attributes = {k = 1, largest = false}}
+            : (tensor<2xf32>) -> (tensor<1xf32>, tensor<1xi32>)
+        %c = stablehlo.custom_call @mhlo.erf() : () -> tensor<2xf32>
+        return
+    }"""
+    with pytest.raises(ca.NotSupportedError) as caught:
+        load(text, name="m")
+    assert str(caught.value).splitlines()[1:] == [
+        '  tf.Relu, at caf\xe9\\"\ufffd:7',
+        "  stablehlo.custom_call @mhlo.topk of the smallest elements, at m:3",
+        "  stablehlo.custom_call @mhlo.erf, at m:5",
+    ]
+
+
+def test_a_quantised_type_is_a_gap():
+    text = """func.func @main(%x: tensor<f32>) {
+        %q = stablehlo.uniform_quantize %x : (tensor<f32>) -> tensor<!quant.uniform<i8:f32, 1.0>>
+        return
+    }"""
+    with pytest.raises(ca.NotSupportedError, match=r"uniform_quantize.*, at m:2$"):
+        load(text, name="m")
+
+
+def test_a_long_stack_of_locations_is_within_the_limits():
+    def descend(x, depth):
+        return descend(x, depth - 1) if depth else x * 2
+
+    text = jax.jit(lambda x: descend(x, 500)).lower(1.0).as_text(debug_info=True)
+    assert load(text).nodes[-1].location.file == __file__
 
 
 EXPORTED = [

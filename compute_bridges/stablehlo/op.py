@@ -94,5 +94,5 @@ class Op:
     def known_ints(self, x: ca.Value) -> Any:
         """An operand that stands for an attribute, as a list."""
         if (array := self.known(x)) is None:
-            raise InexpressibleError("with sizes that depend on data")
+            raise InexpressibleError("with sizes that are not constants")
         return array.tolist()

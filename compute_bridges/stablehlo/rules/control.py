@@ -12,6 +12,12 @@ def _unchanged(op: Op, *operands: ca.Value) -> Values:
     return operands
 
 
+def _top_k(op: Op, x: ca.Value) -> Values:
+    if "largest = false" in str(op.attribute("mhlo.attributes")):
+        raise InexpressibleError("@mhlo.topk of the smallest elements")
+    return top_k(op, x)
+
+
 # What XLA's own tools leave in a module: hints on placement, and ops that StableHLO lacks.
 _USUAL_CUSTOM_CALLS: dict[str, Rule] = {
     "LayoutConstraint": _unchanged,
@@ -19,7 +25,7 @@ _USUAL_CUSTOM_CALLS: dict[str, Rule] = {
     "annotate_device_placement": _unchanged,
     "mhlo.erf": lambda op, x: apply("erf", op, x),
     "mhlo.tan": lambda op, x: apply("tan", op, x),
-    "mhlo.topk": top_k,
+    "mhlo.topk": _top_k,
 }
 
 
@@ -28,7 +34,7 @@ def _custom_call(op: Op, *operands: ca.Value) -> Any:
     if target in op.importer.custom_calls:
         results = op.importer.custom_calls[target](op.f, *operands)
         return () if results is None else results
-    if target not in _USUAL_CUSTOM_CALLS:
+    if target not in _USUAL_CUSTOM_CALLS or len(operands) != 1:
         raise InexpressibleError(f"@{target}")
     return _USUAL_CUSTOM_CALLS[target](op, *operands)
 
