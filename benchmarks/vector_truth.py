@@ -68,6 +68,11 @@ class Exact(ca.Backend):
             },
             **{op: functools.partial(_product, op) for op in ("conv_general", "dot_general")},
             "convert": _convert,
+            "complex": _on_arrays(np.frompyfunc(mpmath.mpc, 2, 1)),
+            "real": _on_arrays(np.frompyfunc(mpmath.re, 1, 1)),
+            "imag": _on_arrays(np.frompyfunc(mpmath.im, 1, 1)),
+            "div": _on_arrays(np.divide),
+            "atan2": _on_arrays(np.frompyfunc(mpmath.atan2, 2, 1)),
             "scatter": _scatter_add,
         }
 

@@ -16,6 +16,8 @@ from reference_backend import ReferenceBackend
 from reference_backend.precision import narrow, wide
 
 _ROUNDED_ONCE = {"add", "div", "mul", "sub"}
+# Each begins by adding to an operand. A long sum's own bound has room for a fused product.
+_ADDING = {"add", "batch_norm_gradient", "batch_norm_inference", "lerp", "sub"}
 
 
 class StrayingBackend(ReferenceBackend):
@@ -143,5 +145,5 @@ def _products_in_sums(program: ca.Program) -> Iterator[int]:
             yield id(node)
         bound = catalogue.records()[node.op].bound
         passes_on = node.op == "neg" or (bound is not None and bound.keeps_bits)
-        if node.op in ("add", "sub") or (is_added and passes_on):
+        if node.op in _ADDING or (is_added and passes_on):
             added.update(node.operands)

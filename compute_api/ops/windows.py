@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import operator
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -44,6 +45,7 @@ Results = TypeVar("Results")
 
 # Unrolled taps fuse into one pass, but each adds to the time that compiling takes.
 _MOST_UNROLLED_TAPS = 32
+MOST_TAPS_IN_TURN = 9  # Larger windows share work between neighbours.
 
 
 class WindowOps(FoldingFamily):
@@ -165,9 +167,28 @@ def uncropped(f: Function, x: Value, fill: Operand, cuts: Pairs) -> Value:
     return f.pad(x, fill, padding=cuts) if any(map(any, cuts)) else x
 
 
+def combine_in_turn(
+    f: Function, combine: Combine, arrays: Values, initials: Values, windows: Windows
+) -> Values:
+    """Takes in one tap of every window at a time, and so rounds as a plain loop does."""
+    counts = windows.output_dims(arrays[0].dims)
+    totals: Values = [f.broadcast_to(initial, dims=counts) for initial in initials]
+    if 0 in counts:
+        return totals
+    arrays = [uncropped(f, *pair, windows.padding) for pair in zip(arrays, initials, strict=True)]
+    for tap in np.ndindex(windows.window):
+        starts = list(map(operator.mul, tap, windows.window_dilation))
+        stops = list(map(operator.add, starts, map(dilated, counts, windows.strides)))
+        taps = [f.slice(x, starts=starts, stops=stops, strides=windows.strides) for x in arrays]
+        totals = combine(*totals, *taps)
+    return totals
+
+
 def _slide_all(
     f: Function, combine: Combine, arrays: Values, initials: Values, windows: Windows
 ) -> Values:
+    if math.prod(windows.window) <= MOST_TAPS_IN_TURN:
+        return combine_in_turn(f, combine, arrays, initials, windows)
     counts = windows.output_dims(arrays[0].dims)
     starts = [f.broadcast_to(initial, dims=counts) for initial in initials]
     if 0 in counts:

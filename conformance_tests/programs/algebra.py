@@ -181,8 +181,38 @@ def _roundings() -> Iterator[Case]:
         yield Case(f"two-sums-{dtype}", lambda f, x, y: x + y + y, inputs, limit)
 
 
+def _choices() -> Iterator[Case]:
+    """A choice keeps every bit, even where it looks like a minimum, which may flush."""
+
+    def call(f: ca.Function, x: ca.Value, y: ca.Value) -> list[ca.Value]:
+        return [f.where(x < y, x, y), f.where(x > -y, x, -y), f.where(~(x < 1), 1, x)]
+
+    for dtype, tiny in (("float32", -9e-39), ("float64", -1e-310)):
+        for size in (1, 67):
+            x = array([tiny] * size, dtype)
+            yield Case(
+                f"lesser-subnormal-{dtype}-{size}",
+                call,
+                [x, np.ones_like(x)],
+                check=lambda *results: bool(np.all(results)),
+            )
+
+
+def _nans_in_regions(f: ca.Function, x: ca.Value) -> list[ca.Value]:
+    def key(f: ca.Function, a: ca.Value) -> ca.Value:
+        return f.where(a != a, NAN, a)
+
+    ordered = f.sort_by(lambda f, a, b: f.less(key(f, a), key(f, b), total_order=True), x)
+    axes: Any = {"offset_axes": [], "collapsed_axes": [0], "indexed_axes": [0]}
+    return [ordered, f.scatter(x, [[0]], x[2:], mode=lambda f, a, b: key(f, a) - b, **axes)]
+
+
 def _via(first: str, second: str) -> Callable[..., Any]:
     return lambda f, x: f.convert(f.convert(x, dtype=first), dtype=second)
 
 
-CASES = [*_pairs(), *_exact_quotients(), *_log_exp_across(), *_roundings()]
+CASES = [*_pairs(), *_exact_quotients(), *_log_exp_across(), *_roundings(), *_choices()]
+CASES += [
+    Case(f"nan-in-a-region-{dtype}", _nans_in_regions, [array([3, -NAN, 1], dtype)])
+    for dtype in ("float16", "float32", "float64")
+]

@@ -18,6 +18,7 @@ from compute_api.kernels import KernelTable, collect_tables
 from xla_backend.guards import algebra, ynn
 from xla_backend.guards.activations import round_softmax_operands
 from xla_backend.guards.casts import keep_roundings
+from xla_backend.guards.choices import keep_choices
 from xla_backend.guards.constants import hide_constants
 from xla_backend.guards.folding import hide_nans
 from xla_backend.guards.options import compiler_options, must_avoid_ynn
@@ -49,6 +50,8 @@ def guard_program(program: ca.Program, platform: str) -> ca.Program:
     has_ynn = platform == "cpu" and not must_avoid_ynn(program)
     if platform == "cpu" and OLD_JAX:
         program = hide_nans(program)
+    if platform == "cpu":
+        program = keep_choices(program)
     program = round_softmax_operands(program, has_ynn=has_ynn)
     program = hide_constants(add_veils(keep_roundings(program), rules))
     return ynn.pin_ranks(program) if platform == "cpu" else program

@@ -10,7 +10,9 @@ import numpy as np
 
 import compute_api as ca
 from compute_api import dtypes
+from compute_api.program import regions_in
 from compute_api.rewriting import Call, Rewriter, rewrite
+from xla_backend.embedded_regions import stands_alone
 from xla_backend.guards.veils import veil
 from xla_backend.lowering import MAX_LITERAL_BYTES
 
@@ -37,6 +39,11 @@ def hide_nans(program: ca.Program) -> ca.Program:
     def rule(f: Rewriter, call: Call) -> Sequence[ca.Value]:
         if is_veiling:
             return f.keep(call)
+        if call.op in ("scatter", "sort_by") and all(
+            map(stands_alone, regions_in(call.attributes))
+        ):
+            # Such a region has no `exp`, and XLA would abort on the veil's reduction there.
+            return ca.Builder.emit(f, *call)
         if call.op == "constant" and call.attributes["value"].nbytes > MAX_LITERAL_BYTES:
             return f.keep(call)
         if call.op == "constant" and _has_nan(call):

@@ -59,6 +59,8 @@ def accurate_log1p(plain: Unary, x: Array) -> Array:
 
 def _complex_log1p(plain: Unary, z: Array) -> Array:
     # XLA squares the distance from -1, which underflows: `log1p(-1 + 1e-30j)` is infinite.
+    if z.dtype == dtypes.complex64:  # The real part cancels near the unit circle.
+        return _complex_log1p(plain, z.astype(dtypes.complex128)).astype(z.dtype)
     x, y = z.real, z.imag
     log = complex_log(lax.log, lax.complex(1 + x, y))
     near_zero = accurate_log1p(plain, x * (2 + x) + y * y) / 2

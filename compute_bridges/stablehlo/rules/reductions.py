@@ -1,21 +1,19 @@
 """Reductions, windows and sorts. The usual ones become the ops that a backend has tuned."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
-
-import numpy as np
 
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.ops.compare import total_order_key
 from compute_api.ops.folding import halves
-from compute_api.ops.geometry import SPATIAL_LETTERS, Pairs, dilated
+from compute_api.ops.geometry import SPATIAL_LETTERS, place_windows
 from compute_api.ops.scalar_regions import map_elements
-from compute_api.shapes import Dims
+from compute_api.ops.windows import MOST_TAPS_IN_TURN, combine_in_turn
 from compute_bridges.stablehlo.op import Op, Rule, Values
 
-_MOST_TAPS_IN_TURN = 16
 _REDUCTIONS: dict[str, tuple[str, Callable[[ca.DType], object]]] = {
     "stablehlo.add": ("reduce_sum", lambda dtype: 0),
     "stablehlo.multiply": ("reduce_prod", lambda dtype: 1),
@@ -82,8 +80,12 @@ def _reduce_window(op: Op, *operands: ca.Value) -> ca.Value | Values:
     is_dense = {*(base or ()), *(gaps or ())} <= {1} and arrays[0].dtype in dtypes.REAL
     if is_dense and _usual(op, initials[0]) == "reduce_max" and (pool := _as_pool(geometry)):
         return op.f.max_pool(arrays[0], **pool)
-    if is_dense and not op.lone_op() and math.prod(geometry["window"]) <= _MOST_TAPS_IN_TURN:
-        return _tap_by_tap(op, arrays, initials, **geometry)
+    is_usual = (inner := op.lone_op()) is not None and inner.name in _REDUCTIONS
+    if is_dense and not is_usual and math.prod(geometry["window"]) <= MOST_TAPS_IN_TURN:
+        # Any order is allowed. But a region of several ops rounds in each, so keep the usual one.
+        combine = functools.partial(map_elements, op.f, op.region())
+        windows = place_windows(arrays[0].dims, *geometry.values())
+        return combine_in_turn(op.f, combine, arrays, initials, windows)
     return op.f.reduce_window(
         op.region(),
         tuple(arrays),
@@ -92,20 +94,6 @@ def _reduce_window(op: Op, *operands: ca.Value) -> ca.Value | Values:
         window_dilation=gaps,
         **geometry,
     )
-
-
-def _tap_by_tap(
-    op: Op, arrays: Values, initials: Values, window: Dims, strides: Dims, padding: Pairs
-) -> Values:
-    """Any order is allowed. But a region of several ops rounds in each, so keep the usual one."""
-    f, counts = op.f, op.shape.dims
-    padded = [f.pad(x, fill, padding=padding) for x, fill in zip(arrays, initials, strict=True)]
-    totals: Values = [f.broadcast_to(x, dims=counts) for x in initials]
-    for starts in np.ndindex(*window) if op.shape.size else ():
-        stops = np.add(starts, list(map(dilated, counts, strides))).tolist()
-        taps = [f.slice(x, starts=starts, stops=stops, strides=strides) for x in padded]
-        totals = map_elements(f, op.region(), *totals, *taps)
-    return totals
 
 
 def _select_and_scatter(op: Op, x: ca.Value, source: ca.Value, initial: ca.Value) -> ca.Value:
