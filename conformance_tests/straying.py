@@ -16,8 +16,9 @@ from reference_backend import ReferenceBackend
 from reference_backend.precision import narrow, wide
 
 _ROUNDED_ONCE = {"add", "div", "mul", "sub"}
-# Each begins by adding to an operand. A long sum's own bound has room for a fused product.
-_ADDING = {"add", "batch_norm_gradient", "batch_norm_inference", "lerp", "sub"}
+# Each begins by adding to an operand, so a product before it may be fused.
+_ADDING = {"add", "batch_norm_gradient", "batch_norm_inference", "batch_norm_training"}
+_ADDING |= {"layer_norm", "lerp", "sub"}
 
 
 class StrayingBackend(ReferenceBackend):
@@ -110,7 +111,10 @@ class StrayingBackend(ReferenceBackend):
         too_far = (np.abs(wide(moved) - exact) > error) & np.isfinite(moved)
         moved = np.where(too_far, np.nextafter(moved, x), moved)
         moved = np.where(np.isfinite(exact) & (error > 0), moved, x)
-        return np.where(error == np.inf, narrow(signs * dtypes.highest(x.dtype), x.dtype), moved)
+        # Any value includes a finite one, as from a product that is fused and never overflows.
+        is_finite = self._direction is None and self._rng.random() < 0.5
+        end = float(ml_dtypes.finfo(x.dtype).max) if is_finite else dtypes.highest(x.dtype)
+        return np.where(error == np.inf, narrow(signs * end, x.dtype), moved)
 
 
 def parts(x: HostArray) -> HostArray:

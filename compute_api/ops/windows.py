@@ -176,7 +176,7 @@ def combine_in_turn(
     if 0 in counts:
         return totals
     arrays = [uncropped(f, *pair, windows.padding) for pair in zip(arrays, initials, strict=True)]
-    for tap in np.ndindex(windows.window):
+    for tap in np.ndindex(*windows.window):
         starts = list(map(operator.mul, tap, windows.window_dilation))
         stops = list(map(operator.add, starts, map(dilated, counts, windows.strides)))
         taps = [f.slice(x, starts=starts, stops=stops, strides=windows.strides) for x in arrays]
