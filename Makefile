@@ -11,10 +11,10 @@ CONFORMANCE = $(BIN)/compute-conformance --require all
 demo: $(VENV)/installed
 	$(BIN)/python examples/demo.py
 
-# On XLA, the conformance cases of the less usual dtypes are sampled. test-all runs every one.
+# The conformance cases are sampled here. test-all runs every one.
 test: $(VENV)/installed-dev
 	$(PYTEST) tests
-	$(CONFORMANCE) --backend reference --depth full
+	$(CONFORMANCE) --backend reference
 	$(CONFORMANCE) --backend xla --depth quick
 
 test-all: $(VENV)/installed-dev
