@@ -60,6 +60,7 @@ FUNCTIONS = {
     "attention": masked_attention,
     "nothing": lambda x: None,
     "constants": lambda x: {"same": x, "closed": X, "number": 1.5, "empty": x[:0]},
+    "large-inner-constant": lambda x: jax.jit(lambda x: x @ np.tile(X.T, 100))(x),
     "integer-gradient": lambda x: jax.grad(lambda i: x[i, 0], allow_int=True)(1),
 }
 

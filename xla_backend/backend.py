@@ -6,6 +6,7 @@ from typing import Any
 
 import jax
 import numpy as np
+from jax.interpreters import mlir
 
 import compute_api as ca
 from compute_api import host
@@ -124,7 +125,11 @@ class XlaBackend(ca.Backend):
         portable.kernels = guards.guard_kernels(PLAIN_KERNELS, _NO_PLATFORM)
         program = guards.guard_program(decompose(program, portable), _NO_PLATFORM)
         with lowering_settings():
-            lowered = trace(program, portable, {}).lower(lowering_platforms=(_NO_PLATFORM,))
+            lowered = trace(program, portable, {}).lower(
+                lowering_platforms=(_NO_PLATFORM,),
+                # JAX would turn each large constant into one more argument.
+                _private_parameters=mlir.LoweringParameters(hoist_constants_as_args=False),
+            )
         return lowered.compiler_ir()
 
     def unguarded_kernels(self) -> dict[str, Callable[..., Any]]:

@@ -18,6 +18,9 @@ import compute_api as ca
 from compute_bridges.jax.high_level import rule_for
 from compute_bridges.stablehlo import Module
 
+# JAX would turn a large array that an inner function closes over into one more argument.
+_WITH_CONSTANTS = mlir.LoweringParameters(hoist_constants_as_args=False)
+
 _marked = Primitive("compute_op")
 _marked.multiple_results = True
 _marked.def_abstract_eval(lambda *operands, target, results: results)
@@ -48,7 +51,8 @@ def to_program(closed: Any, name: str, names: Sequence[str]) -> ca.Program:
 
     avals = [aval.inner_aval if i in refs else aval for i, aval in enumerate(avals)]
     # The CPU's lowering, whichever device runs it, so that the answer is the same on all.
-    lowered = jax.jit(flat, keep_unused=True).trace(*avals).lower(lowering_platforms=("cpu",))
+    traced = jax.jit(flat, keep_unused=True).trace(*avals)
+    lowered = traced.lower(lowering_platforms=("cpu",), _private_parameters=_WITH_CONSTANTS)
     module, f = Module(lowered.compiler_ir(), name=name), ca.Builder(name)
     values = [f.parameter(*pair) for pair in zip(names, module.parameters, strict=True)]
     return f.build(*module.replay(f, *values, custom_calls=rules))
