@@ -56,6 +56,9 @@ FUNCTIONS = {
         lambda x: jax.scipy.linalg.solve(x @ x.T + 9 * jnp.eye(4), x, assume_a="pos").sum()
     ),
     "approximate": lambda x: (lax.approx_max_k(x, 2), lax.approx_min_k(x, 3, 0)),
+    "gamma": lambda x: [
+        g(abs(x) + 1) for g in (lax.lgamma, lax.digamma, lambda a: lax.igamma(a, a))
+    ],
     "fft": lambda x: jnp.fft.irfft2(jnp.fft.rfft2(x) * 2),
     "attention": masked_attention,
     "nothing": lambda x: None,

@@ -13,6 +13,7 @@ from typing import Any, TypedDict, Unpack, overload
 
 import jax
 import numpy as np
+from jax._src.array import ArrayImpl
 from jax._src.config import trace_context  # Every setting that `jax.jit` traces again for.
 
 import compute_api as ca
@@ -43,6 +44,7 @@ class Jitted:
             function, options.get("static_argnums"), options.get("static_argnames")
         )
         self._calls: dict[Hashable, Callable[[Sequence[Any]], Any]] = {}
+        self._last: tuple[Hashable, Any] = None, None
         self._compiling = threading.RLock()
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
@@ -55,7 +57,11 @@ class Jitted:
         dynamic, static = self._split(args, kwargs) if self._static else ((args, kwargs), ())
         leaves, tree = jax.tree_util.tree_flatten(dynamic)
         key = (backend, tree, static, trace_context(), *map(_kind, leaves))
-        return (self._calls.get(key) or self._compile(key, backend, leaves, args, kwargs))(leaves)
+        last_key, call = self._last
+        if key != last_key:  # Its parts are mostly the same objects, so this beats hashing them.
+            call = self._calls.get(key) or self._compile(key, backend, leaves, args, kwargs)
+            self._last = key, call
+        return call(leaves)
 
     def program(self, /, *args: Any, **kwargs: Any) -> ca.Program:
         """The program of such a call. It takes the arrays closed over, and then the leaves."""
@@ -119,12 +125,14 @@ class Jitted:
 
 def _kind(leaf: Any) -> object:
     """All that a trace, or the way to the device, may depend on."""
+    if type(leaf) is ArrayImpl:  # JAX's own `isinstance` is slow.
+        return leaf.aval, leaf.sharding
+    if type(leaf) is np.ndarray:
+        return leaf.shape, leaf.dtype
     if isinstance(leaf, jax.core.Tracer):
         raise _inside_a_transformation()
     if isinstance(leaf, jax.Array):
         return leaf.aval, leaf.sharding
-    if type(leaf) is np.ndarray:
-        return leaf.dtype, leaf.shape
     return type(leaf) if type(leaf) in _SCALARS else jax.typeof(leaf)
 
 

@@ -18,11 +18,13 @@ def _top_k(op: Op, x: ca.Value) -> Values:
     return top_k(op, x)
 
 
-# What XLA's own tools leave in a module: hints on placement, and ops that StableHLO lacks.
+# What JAX and XLA leave in a module: hints on placement, and ops that StableHLO lacks.
 _USUAL_CUSTOM_CALLS: dict[str, Rule] = {
     "LayoutConstraint": _unchanged,
     "Sharding": _unchanged,
     "annotate_device_placement": _unchanged,
+    "cpu_digamma_ffi": lambda op, x: apply("digamma", op, x),
+    "cpu_lgamma_ffi": lambda op, x: apply("lgamma", op, x),
     "mhlo.erf": lambda op, x: apply("erf", op, x),
     "mhlo.tan": lambda op, x: apply("tan", op, x),
     "mhlo.topk": _top_k,
