@@ -111,9 +111,9 @@ class StrayingBackend(ReferenceBackend):
         too_far = (np.abs(wide(moved) - exact) > error) & np.isfinite(moved)
         moved = np.where(too_far, np.nextafter(moved, x), moved)
         moved = np.where(np.isfinite(exact) & (error > 0), moved, x)
-        # Any value includes a finite one, as from a product that is fused and never overflows.
-        is_finite = self._direction is None and self._rng.random() < 0.5
-        end = float(ml_dtypes.finfo(x.dtype).max) if is_finite else dtypes.highest(x.dtype)
+        end = dtypes.highest(x.dtype)
+        if self._direction is None:  # An overflow may also be fused away, or meet its opposite.
+            end = self._rng.choice([end, float(ml_dtypes.finfo(x.dtype).max), np.nan])
         return np.where(error == np.inf, narrow(signs * end, x.dtype), moved)
 
 

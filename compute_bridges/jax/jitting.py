@@ -13,8 +13,8 @@ from typing import Any, TypedDict, Unpack, overload
 
 import jax
 import numpy as np
-from jax._src.array import ArrayImpl
 from jax._src.config import trace_context  # Every setting that `jax.jit` traces again for.
+from jaxlib.xla_client import ArrayImpl
 
 import compute_api as ca
 from compute_api.jitting import MAX_SPECIALISATIONS

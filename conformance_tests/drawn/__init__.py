@@ -10,11 +10,13 @@ import numpy as np
 
 import compute_api as ca
 from compute_api.dtypes import HostArray
+from compute_api.ops.scalar_regions import usual_ops
 from conformance_tests.drawn.constants import constant_cases
 from conformance_tests.drawn.fills import fillings, with_special_ends
 from conformance_tests.drawn.uses import SCHEMES, varied_uses
 from conformance_tests.inputs import LARGE
 from conformance_tests.records import Case
+from conformance_tests.running import build
 from conformance_tests.usages import GROUPS, USAGES
 from conformance_tests.usages.choices import Need
 
@@ -62,6 +64,9 @@ def with_refills(op: str, dtype: ca.DType, case: Case) -> Case:
         return case
 
     def more() -> Iterator[list[HostArray]]:
+        regions = [region for node in build(case).nodes for region in node.regions]
+        if not all(usual_ops(region.program) for region in regions):
+            return  # With a NaN, it may no longer be associative, or an order.
         needs = [Need(ca.Shape(dtype, case.inputs[i].shape)) for i in places]
         seed = zlib.crc32(f"{op} {dtype} {case.name}".encode())
         for arrays in itertools.islice(fillings(needs, seed), 1, 1 + _REFILLS):

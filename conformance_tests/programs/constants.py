@@ -9,8 +9,8 @@ import numpy as np
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import DType
-from conformance_tests.inputs import array
-from conformance_tests.records import Case
+from conformance_tests.inputs import LARGE, array
+from conformance_tests.records import Case, op
 
 
 def _as_constants(name: str, dtype: DType, *rows: list[complex]) -> Case:
@@ -58,7 +58,21 @@ def _known_nans() -> Iterator[Case]:
     for dtype in ("float16", "bfloat16", "float32"):
         for name, source in sources.items():
             yield Case(f"exp-of-nan-{name}-{dtype}", _exp_of(source), [array([1] * 3, dtype)])
+        failing = array([[[-1, 0], [0, 1]]], dtype)
+        yield Case(f"exp-of-nan-factor-{dtype}", _exp_of(op("cholesky", lower=False)), [failing])
+        long = array([1] * LARGE + [math.nan], dtype)
+        yield Case(f"exp-of-nan-maximum-{dtype}", _exp_of(op("reduce_max")), [long])
+        yield Case(f"softmax-of-nan-maximum-{dtype}", _softmax_of_clamped, [long[:, None]])
+    yield Case("exp-of-nan-float8", _exp_of(_through_float8), [array([500, 1], "int32")])
     yield Case("softmax-of-nan-log", lambda f: f.softmax(f.log(f.constant([-1.0]))), [], math.nan)
+
+
+def _softmax_of_clamped(f: ca.Function, x: ca.Value) -> ca.Value:
+    return f.softmax(f.minimum(f.reduce_max(x), x))
+
+
+def _through_float8(f: ca.Function, n: ca.Value) -> ca.Value:
+    return f.convert(f.convert(n, dtype="float8_e4m3fn"), dtype="float32")
 
 
 def _exp_of(source: Callable[..., ca.Value]) -> Callable[..., ca.Value]:

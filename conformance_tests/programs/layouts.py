@@ -43,4 +43,10 @@ def _product(axis: int) -> Callable[..., ca.Value]:
     )
 
 
-CASES = [*_transforms(), *_products()]
+def _between_parts(f: ca.Function, x: ca.Value, y: ca.Value, z: ca.Value) -> ca.Value:
+    return f.slice(f.concatenate(x, y, z), starts=[1], stops=[1])
+
+
+_PARTS = [random("uint32", [size]) for size in (1, 0, 3)]
+
+CASES = [*_transforms(), *_products(), Case("nothing-between-parts", _between_parts, _PARTS)]

@@ -46,7 +46,7 @@ def hide_nans(program: ca.Program) -> ca.Program:
             return ca.Builder.emit(f, *call)
         if call.op == "constant" and call.attributes["value"].nbytes > MAX_LITERAL_BYTES:
             return f.keep(call)
-        if call.op == "constant" and _has_nan(call):
+        if _has_nan(call):
             return [veiled(f, *f.keep(call))]
         sources = call.operands[1:] if call.op == "where" else call.operands
         parts = [id(x) in known or not x.shape.size for x in sources]
@@ -62,6 +62,11 @@ def hide_nans(program: ca.Program) -> ca.Program:
     return rewrite(program, rule)
 
 
-def _has_nan(constant: Call) -> bool:
-    value = constant.attributes["value"]
+def _has_nan(call: Call) -> bool:
+    """Whether its code holds a literal NaN."""
+    if call.op == "convert":
+        return call.shapes[0].dtype == dtypes.float8_e4m3fn
+    if call.op != "constant":
+        return call.op == "cholesky"
+    value = call.attributes["value"]
     return value.dtype in dtypes.ANY_FLOAT | dtypes.COMPLEX and bool(np.isnan(value).any())

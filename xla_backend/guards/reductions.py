@@ -32,7 +32,9 @@ def mend_extreme(
     if not YNN_IS_FAULTY:
         return mended
     # A sum of magnitudes is NaN only if one of them is, and is quicker than `any(isnan(x))`.
-    return jnp.where(jnp.isnan(lax.reduce_sum(lax.abs(x), axes)), np.nan, mended)
+    # It is also a NaN that LLVM cannot know: see `folding.py`.
+    total = lax.reduce_sum(lax.abs(x), axes)
+    return jnp.where(jnp.isnan(total), total, mended)
 
 
 def first_nan(plain: Callable[..., Array], x: Array, *, axis: int) -> Array:

@@ -1,8 +1,8 @@
-"""Clamps the starts of slices before XLA sees them, for the reasons in `indexing.py`."""
+"""Guards for slices. Starts are clamped before XLA sees them, for the reasons in `indexing.py`."""
 
 from collections.abc import Callable, Sequence
 
-from jax import Array
+from jax import Array, lax
 
 from compute_api.shapes import Dims
 from xla_backend.guards.indexing import clipped
@@ -21,5 +21,11 @@ def _clamped(starts: Sequence[Array], sizes: Dims, x: Array) -> list[Array]:
     return [clipped(start, 0, x.shape[axis] - sizes[axis], x) for axis, start in enumerate(starts)]
 
 
-GUARDS = {"dynamic_slice": clamp_slice, "dynamic_update_slice": clamp_update}
+def skip_empty(plain: Callable[..., Array], x: Array, **box: Dims) -> Array:
+    # XLA fails to compile an empty slice of a concatenation.
+    result = plain(x, **box)
+    return result if result.size else lax.full(result.shape, 0, result.dtype)
+
+
+GUARDS = {"dynamic_slice": clamp_slice, "dynamic_update_slice": clamp_update, "slice": skip_empty}
 CPU_GUARDS = dict.fromkeys(["dynamic_slice", "dynamic_update_slice", "slice"], move_bits)
