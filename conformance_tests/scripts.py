@@ -15,7 +15,7 @@ from compute_api import dtypes
 from compute_api.dtypes import HostArray
 from compute_api.program import Var
 
-MAX_LITERAL_ELEMENTS = 64
+MAX_LITERAL_ELEMENTS = 32
 
 # Their nodes hold other attributes than their methods take, so a script emits them.
 _RECORDED_OTHERWISE = {"avg_pool", "max_pool", "max_pool_gradient", "rng_uniform"}

@@ -9,7 +9,7 @@ import numpy as np
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import DType
-from conformance_tests.inputs import LARGE, array
+from conformance_tests.inputs import LARGE, array, random_bits
 from conformance_tests.records import Case, op
 
 
@@ -43,6 +43,24 @@ def _zeros_over_themselves() -> Iterator[Case]:
         zero = array(0, dtype)
         yield Case(f"zero-over-itself-{dtype}", lambda f, n: f.div(n, n), [zero], ~zero)
     yield Case("zero-over-its-xor", lambda f, n: f.div(n, n ^ 0), [array([0, 5], "int32")], [-1, 1])
+
+
+def _with_counts(f: ca.Function, x: ca.Value) -> list[ca.Value]:
+    counts = f.iota(shape=x.shape)
+    results = [x & counts, counts | x, f.reduce_or(counts), f.reduce_and(counts), counts & 5]
+    return [*results, f.reduce_or(counts & x), f.shift_right_arithmetic(x, counts), ~counts | x]
+
+
+def _bit_patterns() -> Iterator[Case]:
+    for dtype in dtypes.in_order(dtypes.INTEGER):
+        yield Case(f"bits-of-counts-{dtype}", _with_counts, [random_bits(dtype, [100])])
+    for dtype in dtypes.in_order(dtypes.FLOAT):
+        tiny = float(ml_dtypes.finfo(dtype).smallest_subnormal)
+        yield Case(
+            f"last-step-to-zero-{dtype}",
+            lambda f, x: [f.next_after(x, zero) for zero in (0.0, -0.0)],
+            [array([tiny, -tiny] * 40, dtype)],
+        )
 
 
 def _known_nans() -> Iterator[Case]:
@@ -79,4 +97,4 @@ def _exp_of(source: Callable[..., ca.Value]) -> Callable[..., ca.Value]:
     return lambda f, x: f.exp(source(f, x))
 
 
-CASES = [*_cases(), *_zeros_over_themselves(), *_known_nans()]
+CASES = [*_cases(), *_zeros_over_themselves(), *_bit_patterns(), *_known_nans()]

@@ -48,10 +48,10 @@ def guard_program(program: ca.Program, platform: str) -> ca.Program:
     if platform == "cpu" and ynn.is_in_reach(program):
         rules.append(ynn)
     has_ynn = platform == "cpu" and not must_avoid_ynn(program)
-    if platform == "cpu" and OLD_JAX:
-        program = hide_nans(program)
     if platform == "cpu":
         program = keep_choices(program)
+    if platform == "cpu" and OLD_JAX:
+        program = hide_nans(program)
     program = round_softmax_operands(program, has_ynn=has_ynn)
     program = hide_constants(add_veils(keep_roundings(program), rules))
     return ynn.pin_ranks(program) if platform == "cpu" else program
