@@ -1,4 +1,7 @@
-"""The pytest plugin. It is loaded only by a project that names it in `pytest_plugins`."""
+"""The pytest plugin. It is loaded only by a project that names it in `pytest_plugins`.
+
+It has no asserts, and a test module may import it first: PYTEST_DONT_REWRITE.
+"""
 
 import dataclasses
 import os

@@ -64,7 +64,7 @@ def trials(depth: Depth = Depth.FULL) -> Iterator[Trial]:
 
 
 @functools.lru_cache(maxsize=4)  # All of their inputs together fill hundreds of megabytes.
-def trials_of(subject: str, depth: Depth) -> dict[str, Trial]:
+def trials_of(subject: str, depth: Depth, with_drawn: bool = True) -> dict[str, Trial]:
     """The trials of one subject, by name."""
     group = subjects()[subject]
     if subject == CONTRACT:
@@ -76,7 +76,7 @@ def trials_of(subject: str, depth: Depth) -> dict[str, Trial]:
         cases = catalogue.programs()[subject]
         found = [Trial(f"{subject}-{case.name}", subject, group, None, case) for case in cases]
     else:
-        found = list(_op_trials(catalogue.records()[subject], group, depth))
+        found = list(_op_trials(catalogue.records()[subject], group, depth, with_drawn))
     return {trial.name: trial for trial in found}
 
 
@@ -122,7 +122,7 @@ def lead_dtype(op: str) -> ca.DType:
     return next(dtype for dtype in (*_LEADS, *dtypes.ORDERED) if dtype in allowed)
 
 
-def _op_trials(record: OpRecord, family: str, depth: Depth) -> Iterator[Trial]:
+def _op_trials(record: OpRecord, family: str, depth: Depth, with_drawn: bool) -> Iterator[Trial]:
     op, allowed, lead = record.op, ca.OPS[record.op].dtypes, lead_dtype(record.op)
     for case in record.known:
         dtype = next((x.dtype for x in case.inputs if x.dtype in allowed), lead)
@@ -132,5 +132,5 @@ def _op_trials(record: OpRecord, family: str, depth: Depth) -> Iterator[Trial]:
         if depth is Depth.FULL:
             written = [with_refills(op, dtype, case) for case in written]
         drawn = drawn_cases(op, dtype, is_lead=dtype == lead, is_full=depth is Depth.FULL)
-        for i, case in enumerate([*written, *drawn]):
+        for i, case in enumerate([*written, *(drawn if with_drawn else ())]):
             yield Trial(f"{op}-{dtype}-{case.name}", op, family, dtype.name, case, i == 0)

@@ -9,7 +9,6 @@ import pytest
 SUITE = """
 from conformance_tests.plugin import suite
 
-pytest_plugins = ["conformance_tests.plugin"]
 test_conformance = suite("mine.many_faults", xfail="known.txt", jobs=1)
 
 
@@ -27,6 +26,7 @@ def run_pytest(folder, *arguments):
 def test_a_few_lines_run_the_cases(tmp_path, options):
     (tmp_path / "mine.py").write_bytes(Path(__file__).with_name("faulty_backends.py").read_bytes())
     (tmp_path / "test_mine.py").write_text(SUITE)
+    (tmp_path / "conftest.py").write_text('pytest_plugins = ["conformance_tests.plugin"]')
     (tmp_path / "known.txt").write_text("sin\n")
     names = ["floor-float32-scalar", "floor-float32-empty", "[sin-float32-empty", "[outfeed-int8"]
     done = run_pytest(tmp_path, "-k", " or ".join([*names, "my_own"]), *options)

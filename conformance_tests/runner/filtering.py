@@ -24,7 +24,12 @@ def select(expression: str, depth: Depth) -> Iterator[Trial]:
     holds = parse(expression)
     for subject, group in subjects().items():
         if holds(subject, group, None) is not False:  # Making a subject's cases takes time.
-            found = trials_of(subject, depth).values()
+            # Drawing takes the most, so first ask whether a drawn case could be selected.
+            blanks = (Outcome("-drawn-", subject, group, dtype.name) for dtype in ca.dtypes.ALL)
+            with_drawn = "drawn" in expression.lower() or any(
+                holds(subject, group, x) for x in blanks
+            )
+            found = trials_of(subject, depth, with_drawn).values()
             yield from (trial for trial in found if holds(subject, group, trial))
 
 
@@ -74,6 +79,8 @@ def parse(expression: str) -> Callable[[str, str, Trial | Outcome | None], bool 
             return False  # The start of a name.
         if trial is None:
             return None
-        return word == trial.dtype if word in dtypes else word in trial.name.lower()
+        if word in dtypes:
+            return word == trial.dtype
+        return word in trial.name.lower() and ("drawn" in word or "-drawn-" not in trial.name)
 
     return functools.partial(holds, tree.body)
