@@ -42,8 +42,12 @@ def _loop_cases(dtype: ca.DType) -> Iterator[Case]:
             1:
         ]
 
+    def swap(f: ca.Function, x: ca.Value, y: ca.Value) -> Any:
+        return f.while_loop(lambda f, i, *_: i < 3, lambda f, i, a, b: (i + 1, b, a), 0, x, y)[1:]
+
     x, y, z = (all_kinds(dtype, seed) for seed in range(3))
     yield Case("one-turn", rotate, [array(1, "int32"), x, y, z], check=same_bits(y, z))
+    yield Case("swaps", swap, [x, y], check=same_bits(y, x))
     if dtype in (dtypes.float32, dtypes.bfloat16, dtypes.int4):
         yield Case("no-turn", rotate, [array(0, "int32"), x, y, z], check=same_bits(x, y))
         yield Case("empty", rotate, [array(3, "int32"), *[random(dtype, [0, 2])] * 3])

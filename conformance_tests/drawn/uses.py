@@ -71,6 +71,7 @@ SCHEMES = {
 
 
 class _Choices(Choices):
+    chains_roundings = False
     new_size: int | None = None
 
     def size(self) -> int:

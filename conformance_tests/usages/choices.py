@@ -59,6 +59,9 @@ class Need(NamedTuple):
 class Choices(Dice):
     """What a usage draws on: the function `f`, the `op` to add, and more operands."""
 
+    chains_roundings = True
+    """Whether a region may hold float arithmetic, which takes the fuzzer's checks to judge."""
+
     def __init__(
         self, f: ca.Function, op: str, seed: int, stored: DTypes, supply: Callable[[Need], ca.Value]
     ) -> None:

@@ -28,11 +28,13 @@ _LINKS: dict[str, Callable[[ca.Function, ca.Value, ca.Value], ca.Value]] = {
     "reduce_sum": lambda f, x, y: x - f.reduce_sum(x, axes=range(x.rank)[-1:], keep_dims=True),
     "reduce_max": lambda f, x, y: f.minimum(f.reduce_max(x), x),
 }
+_MOVES = ("identity", "reverse", "broadcast_to", "transpose")
 
 
 def _body(c: Choices, x: ca.Value) -> Callable[[ca.Function, ca.Value], ca.Value]:
     """A region of a few ops, which captures an outer value."""
-    fitting = [link for op, link in _LINKS.items() if x.dtype in ca.OPS[op].dtypes]
+    ops = _LINKS if c.chains_roundings or x.dtype not in dtypes.INEXACT else _MOVES
+    fitting = [_LINKS[op] for op in ops if x.dtype in ca.OPS[op].dtypes]
     links, captured = [c.pick(fitting) for _ in range(c.between(1, 3))], c.partner(x)
 
     def body(f: ca.Function, x: ca.Value) -> ca.Value:

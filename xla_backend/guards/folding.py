@@ -54,6 +54,8 @@ def hide_nans(program: ca.Program) -> ca.Program:
             return f.keep(call)
         if call.op in _MAKE_NANS and call.shapes[0].dtype in dtypes.INEXACT:
             first, *others = call.operands
+            if first.dtype in dtypes.INT4:  # A bitcast, whose operand is too narrow for a veil.
+                return [veiled(f, *f.keep(call))]
             return f.keep(call._replace(operands=[veiled(f, first), *others]))
         results = f.keep(call)
         known.update((id(x), x) for x in results)
