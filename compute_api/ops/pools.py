@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -22,7 +23,14 @@ from compute_api.ops.geometry import (
     place_windows,
     plain_windows,
 )
-from compute_api.ops.windows import check_one_for_each_window, cropped, uncropped
+from compute_api.ops.windows import (
+    MOST_UNROLLED_TAPS,
+    check_one_for_each_window,
+    cropped,
+    row_major_positions,
+    send_to,
+    uncropped,
+)
 from compute_api.registry import composite, default_body
 from compute_api.shapes import Dims
 from compute_api.value import Operand, Value
@@ -173,6 +181,16 @@ def _avg_pool(f: Function, x: Value, *, window: Dims, strides: Dims, padding: Pa
 
 @default_body("max_pool_gradient")
 def _max_pool_gradient(f: Function, grad: Value, x: Value, **windows: Any) -> Value:
-    return f.select_and_scatter(
-        lambda f, a, b: (a >= b) | (a != a), lambda f, a, b: a + b, x, grad, 0, **windows
-    )
+    def keeps(f: Function, a: Value, b: Value) -> Value:
+        return (a >= b) | (a != a)
+
+    if math.prod(windows["window"]) <= MOST_UNROLLED_TAPS or not (x.shape.size and grad.shape.size):
+        return f.select_and_scatter(keeps, lambda f, a, b: a + b, x, grad, 0, **windows)
+
+    # That op would loop over the taps. This choice is associative, so a tree can make it.
+    def first(f: Function, a: Value, i: Value, b: Value, j: Value) -> tuple[Value, Value]:
+        kept = (j < 0) | (keeps(f, a, b) & (i >= 0))
+        return f.where(kept, a, b), f.where(kept, i, j)
+
+    _, picks = f.reduce_window(first, (x, row_major_positions(f, x)), (0, -1), **windows)
+    return send_to(f, picks, grad, f.zeros_like(x), "add")

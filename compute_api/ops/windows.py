@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 Results = TypeVar("Results")
 
 # Unrolled taps fuse into one pass, but each adds to the time that compiling takes.
-_MOST_UNROLLED_TAPS = 32
+MOST_UNROLLED_TAPS = 32
 MOST_TAPS_IN_TURN = 9  # Larger windows share work between neighbours.
 
 
@@ -225,8 +225,7 @@ def _reduce_window(
 def _picks(f: Function, x: Value, select: Region[Value], windows: Windows) -> Value:
     """For each window, the row-major position in `x` of what it picks, or -1."""
     counts = windows.output_dims(x.dims)
-    shape = Shape(index_dtype(x.shape.size), (x.shape.size,))
-    positions = f.reshape(f.iota(shape=shape), dims=x.dims)
+    positions = row_major_positions(f, x)
     padded = [uncropped(f, y, fill, windows.padding) for y, fill in ((x, 0), (positions, -1))]
     spans = list(map(dilated, counts, windows.strides))
 
@@ -240,7 +239,7 @@ def _picks(f: Function, x: Value, select: Region[Value], windows: Windows) -> Va
         return f.where(kept, best, other), f.where(kept, place, other_place)
 
     state, taps = tap(f, [0] * x.rank), math.prod(windows.window)
-    if taps <= _MOST_UNROLLED_TAPS:
+    if taps <= MOST_UNROLLED_TAPS:
         for offsets in list(np.ndindex(windows.window))[1:]:
             state = choose(f, *state, *tap(f, offsets))
         return state[1]
@@ -272,13 +271,30 @@ def _select_and_scatter(
     if not (x.shape.size and source.shape.size):
         return f.broadcast_to(initial, dims=x.dims)
     picks = _picks(f, x, select, plain_windows(window, strides, padding))
-    totals = f.scatter(
-        f.broadcast_to(initial, dims=(x.shape.size,)),
+    return send_to(
+        f,
+        picks,
+        source,
+        f.broadcast_to(initial, dims=x.dims),
+        lambda f, total, sent: scatter.program.replay(f, total, sent, *scatter.captures)[0],
+    )
+
+
+def row_major_positions(f: Function, x: Value) -> Value:
+    """For each element of `x`, its position."""
+    shape = Shape(index_dtype(x.shape.size), (x.shape.size,))
+    return f.reshape(f.iota(shape=shape), dims=x.dims)
+
+
+def send_to(f: Function, picks: Value, source: Value, totals: Value, mode: Any) -> Value:
+    """Scatters `source` into `totals`, at the row-major positions `picks`."""
+    flat = f.scatter(
+        f.reshape(totals, dims=totals.shape.size),
         f.reshape(picks, dims=(-1, 1)),  # A -1 is out of bounds, and so is dropped.
         f.reshape(source, dims=-1),
         offset_axes=(),
         collapsed_axes=(0,),
         indexed_axes=(0,),
-        mode=lambda f, total, sent: scatter.program.replay(f, total, sent, *scatter.captures)[0],
+        mode=mode,
     )
-    return f.reshape(totals, dims=x.dims)
+    return f.reshape(flat, dims=totals.dims)

@@ -12,7 +12,13 @@ import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import DType, HostArray
 from conformance_tests.bounds import BITS, EXACT, Bound, Step, epsilon, ulp, ulps
-from conformance_tests.helpers.arithmetic import invalid_pairs, limits, table
+from conformance_tests.helpers.arithmetic import (
+    ROOM_TO_FLUSH,
+    invalid_pairs,
+    limits,
+    selection_error,
+    table,
+)
 from conformance_tests.inputs import (
     LARGE,
     array,
@@ -27,9 +33,6 @@ from reference_backend.precision import narrow, wide
 
 INF, NAN, PI = math.inf, math.nan, math.pi
 MIN32, MAX32, MIN64 = -(2**31), 2**31 - 1, -(2**63)
-
-# Any error at all lets a backend that flushes subnormals be off by the least normal number.
-_ROOM_TO_FLUSH = math.ulp(0)
 
 
 def _complex_error(result: HostArray, count: Any) -> HostArray:
@@ -48,19 +51,9 @@ def _exact_unless_complex(count: float) -> Bound:
         if result.dtype not in dtypes.FLOAT:
             return 0
         # A subnormal that would round up to the least normal number may be flushed first.
-        return _ROOM_TO_FLUSH * (np.abs(wide(result)) == limits(result.dtype)[0])
+        return ROOM_TO_FLUSH * (np.abs(wide(result)) == limits(result.dtype)[0])
 
     return Bound(f"exact; complex: {count} ULPs of the magnitude, unless that overflows", error)
-
-
-def _selection_error(step: Step) -> Any:
-    """A backend that compares subnormals as zero may pick either of two."""
-    (x, y), (result,) = map(wide, step.operands), step.results
-    if result.dtype not in dtypes.FLOAT:
-        return 0
-    size, (tiny, _) = np.maximum(np.abs(x), np.abs(y)), limits(result.dtype)
-    room = np.maximum(np.abs(x - y) - tiny, _ROOM_TO_FLUSH)
-    return np.where((size > 0) & (size < tiny), room, 0)
 
 
 def _power_error(step: Step) -> Any:
@@ -92,7 +85,7 @@ def _lerp_error(step: Step) -> Any:
 
 _REAL_POWER: Any = ulps(single=4, double=4).error
 _SUM = Bound("exact, but for the sign of a zero", signed_zeros=False)
-_SELECTION = Bound("exact", _selection_error)
+_SELECTION = Bound("exact", selection_error)
 _POWER = Bound(
     "ULPs: 1 (16-bit), 4 (float32, float64); complex: 4 ULPs of the magnitude, after an error of "
     "4 eps |y| (1 + |log x|) in y log x, unless that product or the magnitude overflows",

@@ -9,7 +9,8 @@ import numpy as np
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import DType, HostArray
-from conformance_tests.bounds import BITS, EXACT
+from conformance_tests.bounds import BITS, EXACT, Bound
+from conformance_tests.helpers.arithmetic import selection_error
 from conformance_tests.helpers.moves import bit_patterns
 from conformance_tests.inputs import LARGE, array, random, special, special_pairs
 from conformance_tests.records import Case, Invalid, OpRecord, op
@@ -116,7 +117,7 @@ RECORDS = [
     ),
     OpRecord(
         "clamp",
-        EXACT,
+        Bound("as `maximum`, and then `minimum`", selection_error),
         _clamp_cases,
         known=[
             Case("ends", lambda f, x: f.clamp(x, -1, 2), [array([-5, 1, 5], "int8")], [-1, 1, 2]),

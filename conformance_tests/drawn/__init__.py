@@ -32,6 +32,8 @@ def drawn_cases(op: str, dtype: ca.DType, *, is_lead: bool, is_full: bool) -> It
         count = (scheme.most if is_full else scheme.usual) if is_lead else scheme.most_for_others
         if name == "huge" and dtype == ca.dtypes.int32 and not is_lead:
             count = 1  # The bound of a long sum of floats can hide what integers show.
+        if name == "huge" and op == "sort_by":
+            count = 0  # Its default body would take minutes on a backend that does not compile.
         if op in GROUPS["elementwise"] and op not in _RICH_ELEMENTWISE:
             count = min(count, is_lead * (1 + 2 * is_full))  # Their sizes hardly matter.
         for index, use in enumerate(itertools.islice(varied_uses(op, dtype, name), count)):

@@ -1,5 +1,6 @@
 """What the records of the binary, special and gamma families share."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -9,8 +10,13 @@ import numpy as np
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import DType
+from conformance_tests.bounds import Step
 from conformance_tests.inputs import array
 from conformance_tests.records import Case, Invalid, op
+from reference_backend.precision import wide
+
+# Any error at all lets a backend that flushes subnormals be off by the least normal number.
+ROOM_TO_FLUSH = math.ulp(0)
 
 
 def limits(dtype: DType) -> tuple[float, float]:
@@ -44,3 +50,15 @@ def invalid_pairs(name: str) -> list[Invalid]:
         Invalid(use(cube, matrix, broadcast_axes=[0, 0]), ca.ShapeError, "twice"),
         Invalid(use(matrix, vector, broadcast_axes=[0.0]), ca.ArgumentError, "integer"),
     ]
+
+
+def selection_error(step: Step) -> Any:
+    """A backend that compares subnormals as zero may pick any of those that then tie."""
+    (result,) = step.results
+    if result.dtype not in dtypes.FLOAT:
+        return 0
+    operands, (tiny, _) = np.stack([wide(x) for x in step.operands]), limits(result.dtype)
+    is_small = np.abs(operands) < tiny
+    small = np.where(is_small, operands, 0)
+    is_tied = (np.abs(wide(result)) < tiny) & (is_small.sum(0) > 1) & small.any(0)
+    return np.where(is_tied, np.maximum(np.ptp(small, axis=0) - tiny, ROOM_TO_FLUSH), 0)
