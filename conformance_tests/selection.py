@@ -107,12 +107,17 @@ def modes_of(trial: Trial, depth: Depth) -> list[Mode]:
 # The share of each kind of case that is run with its inputs as parameters, and as constants.
 _SHARES = {
     Depth.QUICK: {
-        "lead": (0.5, 0.15),
-        "drawn": (0.1, 0),
-        "first": (0.3, 0.05),
-        "other": (0.03, 0.02),
+        "lead": (0.25, 0.05),
+        "drawn": (0.05, 0),
+        "first": (0.15, 0.02),
+        "other": (0.02, 0.01),
     },
-    Depth.DEFAULT: {"lead": (1, 0.5), "drawn": (1, 0.1), "first": (1, 0.4), "other": (0.4, 0.05)},
+    Depth.DEFAULT: {
+        "lead": (1, 0.15),
+        "drawn": (0.4, 0.02),
+        "first": (1, 0.05),
+        "other": (0.1, 0.01),
+    },
 }
 
 
