@@ -47,7 +47,7 @@ class Op:
     def attribute(self, name: str) -> Any:
         """The MLIR attribute, or None."""
         attributes = self.operation.attributes
-        return attributes[name] if name in attributes else None  # noqa: SIM401
+        return attributes[name] if name in attributes else None
 
     def value(self, name: str, default: Any = None) -> Any:
         """A number, flag, string or symbol."""
