@@ -62,7 +62,7 @@ def parse(expression: str) -> Callable[[str, str, Trial | Outcome | None], bool 
             value = holds(node.operand, subject, group, trial)
             return None if value is None else not value
         assert isinstance(node, ast.Name)
-        word = words[int(node.id[1:])]
+        word: str = words[int(node.id[1:])]
         if trial is not None and group == vectors.GROUP:
             return (
                 f"_{word}_" in f"_{re.sub(r'[/.]', '_', trial.name.lower())}_"
