@@ -32,7 +32,7 @@ from conformance_tests.selection import Trial, trials_of
 
 _SHOWN_FRAMES = 3
 _OUR_FOLDERS = (*ca.__path__, *conformance_tests.__path__)
-_MAX_SCRIPT = 4000
+_MAX_SCRIPT = 1400
 
 
 def load(config: str) -> None:
