@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from torch._dynamo.backends.common import aot_autograd
+from torch._dynamo.eval_frame import innermost_fn
 from torch.fx import GraphModule
 
 import compute_api as ca
@@ -36,5 +37,6 @@ def compile_graph(
         fw_compiler=lambda aten_graph, _: CompiledGraph(aten_graph, backend),
         decompositions=whole_ops.BEFORE_PARTITION,
     )
-    compiled: Callable[..., Any] = compiler(graph, example_inputs)
+    # It comes shielded from Dynamo, which adds a shield of its own. Each costs microseconds a call.
+    compiled: Callable[..., Any] = innermost_fn(compiler(graph, example_inputs))
     return compiled

@@ -52,7 +52,8 @@ def shared(buffer: ca.Buffer) -> Tensor:
 
 def copied(buffer: ca.Buffer) -> Tensor:
     """Waits for `buffer`, and gives a row-major copy."""
-    array = np.array(buffer, order="C")
+    array = buffer.__array__(copy=True)  # Quicker than by way of `np.array`.
+    array = array if array.flags.c_contiguous else array.copy()
     if array.dtype not in _NOT_IN_NUMPY:
         return torch.from_numpy(array)
     integers = array.view(dtypes.signed_like(array.dtype))
