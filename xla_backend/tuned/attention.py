@@ -90,8 +90,8 @@ def _attend(
 
 def _scaled(q: Array, scale: float) -> Array:
     """No element underflows to 0, which an infinite key would turn into NaN."""
-    least = jnp.finfo(q.dtype).smallest_normal * np.sign(scale).astype(q.dtype)
-    return jnp.where(q * scale == 0, lax.sign(q) * least, q * scale)
+    least, scaled = jnp.finfo(q.dtype).smallest_normal, q * scale
+    return jnp.where(abs(scaled) < least, lax.sign(q) * float(np.sign(scale) * least), scaled)
 
 
 def _weigh(scores: Array, v: Array) -> Array:
