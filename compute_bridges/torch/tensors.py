@@ -1,6 +1,5 @@
 """PyTorch's dtypes and tensors as ours, and back."""
 
-import numpy as np
 import torch
 from torch import Tensor
 
