@@ -1,5 +1,6 @@
 """PyTorch's dtypes and tensors as ours, and back."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -51,8 +52,7 @@ def shared(buffer: ca.Buffer) -> Tensor:
 
 def copied(buffer: ca.Buffer) -> Tensor:
     """Waits for `buffer`, and gives a row-major copy."""
-    array = buffer.__array__(copy=True)  # Quicker than by way of `np.array`.
-    array = array if array.flags.c_contiguous else array.copy()
+    array = np.array(buffer, order="C")
     if array.dtype not in _NOT_IN_NUMPY:
         return torch.from_numpy(array)
     integers = array.view(dtypes.signed_like(array.dtype))
