@@ -10,8 +10,8 @@ import numpy as np
 import common
 import compute_api as ca
 import embed
-from benchmarks import model
 from benchmarks.harness import Row
+from benchmarks.models.language import sentences
 from benchmarks.unguarded import Unguarded
 from networks import bert
 from xla_backend import XlaBackend
@@ -49,6 +49,6 @@ def rows(backend: XlaBackend) -> Iterator[Row]:
 
     config, weights = embed.load(common.ModelFiles(embed.MODEL))
     encoders = {name: bert.Encoder(config, weights, each) for name, each in backends.items()}
-    inputs = model.inputs(8, 128)
+    inputs = sentences(8, 128)
     calls = {name: functools.partial(encoder, *inputs) for name, encoder in encoders.items()}
     yield Row("MiniLM, 8 x 128 tokens", calls)
