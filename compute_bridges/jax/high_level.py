@@ -71,6 +71,7 @@ _RULES: dict[str, Callable[..., Any]] = {
     **{name: functools.partial(_position, name) for name in ("argmax", "argmin")},
     **{name: functools.partial(_scan, name) for name in ("cummax", "cummin", "cumprod", "cumsum")},
     "cholesky": _cholesky,
+    "erfc": lambda f, x, **_: f.erfc(x),  # Newer versions of JAX lower it to a polynomial.
     "sort": _sort,
     "triangular_solve": _triangular_solve,
 }

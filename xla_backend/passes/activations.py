@@ -96,7 +96,7 @@ def _gelu(f: Editor, left: Term, right: Term) -> Replacement:
     """There are many ways to group the factors of a gelu, so they are multiplied out."""
     for step in _steps([left, right], depth=3):
         inner, outer = _GELUS[step.op]
-        factors = [x for side in (left, right) if side.op == "mul" for x in side.operands]
+        factors = [x for side in (left, right) if side.op in ("mul", "div") for x in side.operands]
         for x in (left, right, *factors):
             if is_polynomial(step.operands, inner, x) and is_polynomial(
                 [left, right], outer, x, step

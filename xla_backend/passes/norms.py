@@ -66,15 +66,18 @@ def _norm(f: Editor, x: Term, root: Term, scale: Term | None = None) -> ca.Value
     if not (found := _averaged(mean_square)):
         return None
     square, axis = found
-    if not _is_square(square, x):
-        return _scaled_before(f, x, root) if scale is None else None
+    if not (base := _squared(square)):
+        return None
+    # The variance often takes a mean of its own, so both are traced back to what they centre.
+    uncentred = _uncentred(x, axis)
+    is_centred = uncentred is not None and uncentred == _uncentred(base, axis)
+    if not (is_centred or base == x):
+        return None if scale else _scaled_before(f, x, root)
     if scale and not scale.axes <= {axis}:
         return None
     vector = scale.arranged(((axis,),)) if scale else 1
-    match x:
-        case Term("sub", [uncentred, mean]) if _averaged(mean) == (uncentred, axis):
-            # -0 is the offset that changes nothing.
-            return f.layer_norm(uncentred.whole(), vector, -0.0, axis=axis, epsilon=epsilon)
+    if uncentred:  # -0 is the offset that changes nothing.
+        return f.layer_norm(uncentred.whole(), vector, -0.0, axis=axis, epsilon=epsilon)
     return f.rms_norm(x.whole(), vector, axis=axis, epsilon=epsilon)
 
 
@@ -95,13 +98,22 @@ def _averaged(term: Term) -> tuple[Term, int] | None:
     return term.reduced("reduce_mean")
 
 
-def _is_square(term: Term, x: Term) -> bool:
+def _uncentred(term: Term, axis: int) -> Term | None:
+    """The `x` of `x - mean(x)`."""
     match term:
-        case Term("mul", [a, b]):
-            return a == x == b
-        case Term("pow", [a, b]):
-            return bool(a == x and b.number == 2)
-    return False
+        case Term("sub", [x, mean]) if _averaged(mean) == (x, axis):
+            return x
+    return None
+
+
+def _squared(term: Term) -> Term | None:
+    """The `x` of `x * x`."""
+    match term:
+        case Term("mul", [x, y]) if x == y:
+            return x
+        case Term("pow", [x, exponent]) if exponent.number == 2:
+            return x
+    return None
 
 
 def _extended(f: Editor, op: str, norm: Term, vector: Term) -> ca.Value | None:

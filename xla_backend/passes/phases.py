@@ -11,7 +11,7 @@ import numpy as np
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.ops.convolution import conv_axes
-from compute_api.program import Node, Program
+from compute_api.program import Attributes, Node, Program
 from compute_api.shapes import Dims
 from xla_backend.passes.channels_last import is_kernel_gradient
 from xla_backend.passes.editing import Editor, Replacement, edit, holds
@@ -92,5 +92,5 @@ class _Phases:
         holes = f.broadcast_in_dim(holes, dims=dims, axes=[self.channel_axis])
         if skipped.all():
             return holes
-        attributes = dict(self.attributes, padding=padding, input_dilation=None)
+        attributes: Attributes = {**self.attributes, "padding": padding, "input_dilation": None}
         return f.conv_general(self.x, kernel[tuple(taps)], **attributes) + holes

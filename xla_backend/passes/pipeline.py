@@ -7,9 +7,13 @@ from xla_backend.passes.channels_last import keep_channels_last
 from xla_backend.passes.editing import with_regions
 from xla_backend.passes.norms import recognise_norms
 from xla_backend.passes.phases import split_into_phases
+from xla_backend.passes.scans import recognise_scans
 from xla_backend.passes.simplification import simplify
+from xla_backend.passes.sorts import recognise_sorts
 
 _PASSES = (
+    recognise_sorts,
+    recognise_scans,
     recognise_activations,
     recognise_norms,
     recognise_attention,  # It starts from a whole softmax.
