@@ -59,7 +59,7 @@ def main() -> None:
     missing = {CHOICES[key].name: CHOICES[key].missing() for key in options.peers}
     selection = Selection([name for name, packages in missing.items() if not packages], options.k)
     run: dict[str, Any] = {
-        "backend": str(backend),
+        "backend": options.backend,
         "jax": jax.__version__,
         "python": platform.python_version(),
         "cores": os.cpu_count(),

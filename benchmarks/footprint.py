@@ -33,7 +33,9 @@ def measure(name: str, config: str, contenders: Collection[str]) -> dict[str, di
             command, capture_output=True, text=True, cwd=Path(__file__).parents[1]
         )
         if done.returncode:
-            raise RuntimeError(f"{contender} exited with {done.returncode}: {done.stderr[-1000:]}")
+            print(done.stderr, file=sys.stderr)
+            reason = done.stderr.strip().rpartition("\n")[2]
+            raise RuntimeError(f"{contender} exited with {done.returncode}: {reason}")
         figures[contender] = json.loads(done.stdout.splitlines()[-1])
     return figures
 
