@@ -51,8 +51,11 @@ def as_array(data: object, dtype: DType | None = None) -> HostArray:
 
 def private_copy(array: HostArray) -> HostArray:
     """A C-ordered copy. A large one is aligned, so that a CPU device can use it where it lies."""
-    if array.nbytes < _ALIGN_FROM_BYTES:
-        return array.copy()
+    return array.copy() if array.nbytes < _ALIGN_FROM_BYTES else aligned_copy(array)
+
+
+def aligned_copy(array: HostArray) -> HostArray:
+    """A C-ordered copy that starts at a cache line."""
     memory = np.empty(array.nbytes + _ALIGNMENT, np.uint8)
     start = -memory.ctypes.data % _ALIGNMENT
     copy: HostArray = np.ndarray(array.shape, array.dtype, memory.data, start)

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import jax
@@ -16,11 +17,14 @@ from compute_api.kernels import collect_tables
 from xla_backend import devices, guards
 from xla_backend.callbacks import with_effects
 from xla_backend.calling import caller
-from xla_backend.lowering import lower, trace
+from xla_backend.lowering import launches_in, lower, trace
+from xla_backend.native.machine import this_machine
+from xla_backend.native.runtime import NATIVE, call_kernel, table_of
+from xla_backend.tuned.choices import Sizes, is_large
+from xla_backend.tuning import tune
 from xla_backend.settings import lowering_settings, transfer_settings
 
 PLAIN_KERNELS = collect_tables("xla_backend.kernels", "KERNELS")
-TUNED_KERNELS = collect_tables("xla_backend.tuned", "KERNELS")
 
 _NO_PLATFORM = "portable"  # For a name that it does not know, JAX uses no library of a device.
 
@@ -58,6 +62,8 @@ class XlaBackend(ca.Backend):
 
     name = "xla"
     flushes_subnormals = True
+    sizes = Sizes()
+    machine = staticmethod(this_machine)
 
     def __init__(self, device: str = "cpu", *, tune: bool = True) -> None:
         self.device = device
@@ -102,18 +108,30 @@ class XlaBackend(ca.Backend):
             raise ValueError("it is not in row-major order")
         return array, ca.Shape(array.dtype, array.shape)
 
+    def prepare(self, program: ca.Program) -> ca.Program:
+        if self.tuned and is_large(program, self.sizes) and (machine := self.machine()):
+            return tune(program, self, machine, self.sizes)
+        return program
+
     def load(self, program: ca.Program, donated: Sequence[int]) -> XlaExecutable:
         program, options = self.guarded(program)
         if donated and self.platform == "cpu":
             # Or else XLA copies a whole cache that is updated, and then read.
             options["xla_cpu_copy_insertion_use_region_analysis"] = True
-        with lowering_settings():
+        launches = launches_in(program)
+        with ThreadPoolExecutor(1, "kernels") as beside_xla, lowering_settings():
+            table = beside_xla.submit(table_of, launches) if launches else None
             lowered, constants = lower(program, self, self.jax_device, donated)
             try:
                 compiled = lowered.compile(options)
             except jax.errors.JaxRuntimeError as error:
                 raise ca.ExecutionError(f"XLA cannot compile {program.name!r}: {error}") from error
         weights = [self.to_device(host.private_copy(array)) for array in constants]
+        if table:
+            with transfer_settings():  # Shared, so that XLA holds on to it during a call.
+                weights.append(
+                    jax.dlpack.from_dlpack(table.result(), device=self.jax_device, copy=False)
+                )
         run = caller(compiled, program, weights)
         if program.has_effects:
             run = with_effects(run)
@@ -133,8 +151,8 @@ class XlaBackend(ca.Backend):
         return lowered.compiler_ir()
 
     def unguarded_kernels(self) -> dict[str, Callable[..., Any]]:
-        """The kernels that the guards are wrapped around. A tuned one is guarded like any other."""
-        return PLAIN_KERNELS | (TUNED_KERNELS if self.tuned else {})
+        """The kernels that the guards are wrapped around."""
+        return PLAIN_KERNELS | {NATIVE: call_kernel}
 
     def guarded(self, program: ca.Program) -> tuple[ca.Program, dict[str, str | bool]]:
         """`program` in a form that XLA gets right, and the options to compile that with."""

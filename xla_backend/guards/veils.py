@@ -13,6 +13,7 @@ import compute_api as ca
 from compute_api import dtypes
 from compute_api.program import Attributes, Region, Var, map_regions
 from compute_api.rewriting import Call
+from xla_backend.native.runtime import NATIVE
 
 Marks: TypeAlias = frozenset[str]
 UNMARKED: Marks = frozenset()
@@ -71,6 +72,8 @@ class _Veiler(ca.Builder):
         attributes = map_regions(attributes, lambda region: self._veil_region(op, region))
         if op in _TRANSPARENT:
             marks = UNMARKED.union(*self._marks_of(operands))
+        elif op == NATIVE:  # XLA sees nothing of it.
+            marks = UNMARKED
         elif op in _SEALED or op in _CONTROL:
             operands, marks = [self.sealed(x) for x in operands], UNMARKED
         else:

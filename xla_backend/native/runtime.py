@@ -1,0 +1,215 @@
+"""The one function that XLA calls, which shares the tasks of a kernel among XLA's own threads.
+
+It speaks the C interface of XLA's FFI (`xla/ffi/api/c_api.h`), whose structures only ever grow at
+their ends. Python and its lock have no part in a call.
+"""
+
+import ctypes
+import functools
+import mmap
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import jax
+import numpy as np
+
+import compute_api as ca
+from compute_api import host
+from compute_api.dtypes import HostArray
+from xla_backend.native.code import Code
+from xla_backend.native.compiler import Compiled, address_of, compiled, routine
+from xla_backend.native.machine import Machine
+from xla_backend.native.memory import Memory
+from xla_backend.native.values import INT, LONG, POINTER, Index, Value
+
+NATIVE = "native"
+"""The op of a node that calls a kernel."""
+KERNEL_PARAMETERS = (POINTER, POINTER, POINTER, LONG)
+"""XLA's lists of operands and of results, the job, and the number of the worker."""
+
+# Places in XLA's structures, in words of 8 bytes.
+_EXTENSION, _API, _CONTEXT, _OPERANDS, _RESULT_COUNT, _RESULTS, _ATTRIBUTES = 1, 2, 3, 9, 12, 14, 20
+_DESTROY_ERROR, _SCHEDULE = 8, 17
+_DATA, _RANK, _DIMS = 3, 4, 5
+_METADATA_EXTENSION, _FFI_VERSION = 1, (0, 3)
+
+# Places in a job. It is on the heap, since a helper may only start once the call has returned.
+_KERNEL, _TASKS, _WORKERS, _JOB_OPERANDS, _JOB_RESULTS, _ARRIVED, _BUSY, _HOLDERS = range(8)
+_COUNTERS = _LINE = 16  # Each worker has a counter, in a cache line of its own.
+_CLOSED = 1 << 32  # Added to the count of busy helpers when every task has been taken.
+
+_HUGE_PAGE = 1 << 21
+
+
+class Launch(NamedTuple):
+    """The code of a kernel, and how many threads share how many tasks."""
+
+    text: str
+    machine: Machine
+    tasks: int
+    workers: int
+
+    def __repr__(self) -> str:
+        return f"<{self.tasks} tasks>"
+
+
+class _Table(np.ndarray):
+    """It owns the code that it points to, so that lives as long as any call that is under way."""
+
+    kernels: list[Compiled]
+
+
+def table_of(launches: Sequence[Launch]) -> HostArray:
+    """The first operand of every kernel call: a row for each launch, as the start of its job."""
+    kernels = [compiled(launch.text, launch.machine) for launch in launches]
+    rows = [(k.address, x.tasks, x.workers) for k, x in zip(kernels, launches, strict=True)]
+    table = host.aligned_copy(np.array(rows, np.int64).view(np.uint32)).view(_Table)
+    table.kernels = kernels
+    return table
+
+
+def table_shape(launches: Sequence[Launch]) -> ca.Shape:
+    return ca.Shape("uint32", (len(launches), 6))
+
+
+def call_kernel(
+    table: jax.Array,
+    rows: Mapping[Launch, int],
+    *operands: jax.Array,
+    name: str,
+    launch: Launch,
+    shapes: Sequence[ca.Shape],
+    scratch: int,
+    in_place: bool,
+) -> Sequence[jax.Array]:
+    """The lowering of a native node. Its workers' `scratch` floats are one more result."""
+    results = [jax.ShapeDtypeStruct(shape.dims, shape.dtype) for shape in shapes]
+    results += [jax.ShapeDtypeStruct((launch.workers, scratch), np.float32)] * (scratch > 0)
+    aliases = {1: 0} if in_place else None
+    call = jax.ffi.ffi_call(ffi_target(launch.machine), results, input_output_aliases=aliases)
+    with jax.named_scope(name):
+        return call(table, *operands, row=np.int64(rows[launch]))[: len(shapes)]
+
+
+@functools.cache
+def ffi_target(machine: Machine) -> str:
+    """The name that XLA knows the handler by."""
+    name = _handle(machine)
+    jax.ffi.register_ffi_target(name, jax.ffi.pycapsule(ctypes.c_void_p(address_of(name))))
+    return name
+
+
+def data_of(buffers: Value, position: Index, element: str) -> Memory:
+    """The contents of a buffer in one of XLA's lists."""
+    return Memory(buffers, POINTER).follow(position).follow(_DATA, element)
+
+
+def dims_of(buffers: Value, position: Index) -> Memory:
+    """Its sizes."""
+    return Memory(buffers, POINTER).follow(position).follow(_DIMS, LONG)
+
+
+@routine
+def next_task(machine: Machine) -> Code:
+    """Gives a task that nobody has taken, or -1.
+
+    Each worker has a run of neighbouring tasks, and turns to the others' once that is done.
+    """
+    code = Code(machine, [POINTER, LONG], LONG)
+    job, worker = Memory(code.parameters[0], LONG), code.parameters[1]
+    workers = job.scalar(_WORKERS)
+    for turn in code.loop(worker, worker + workers):
+        owner = (workers > turn).select(turn, turn - workers)
+        task = job.add_atomically(_COUNTERS + owner * _LINE, 1)
+        with code.when(task < job.scalar(_COUNTERS + owner * _LINE + 1)):
+            code.leave(task)
+    code.leave(code.index(-1))
+    return code
+
+
+@routine
+def _handle(machine: Machine) -> Code:
+    code = Code(machine, [POINTER], POINTER)
+    frame = Memory(code.parameters[0], LONG)
+    with code.when(frame.scalar(_EXTENSION).differs(0)):
+        _answer_if_asked_for_version(code, frame.follow(_EXTENSION, LONG))
+    _ask_for_huge_pages(code, frame)
+
+    row = frame.follow(_ATTRIBUTES).follow(0).follow(1, LONG).scalar()
+    launch = data_of(frame.follow(_OPERANDS).address, 0, LONG).at(3 * row)
+    tasks, workers = launch.scalar(_TASKS), launch.scalar(_WORKERS)
+    job = Memory(code.call("malloc", 8 * (_COUNTERS + workers * _LINE), gives=POINTER), LONG)
+    lists = frame.scalar(_OPERANDS), frame.scalar(_RESULTS)
+    for place, item in enumerate([launch.scalar(_KERNEL), tasks, workers, *lists, 1, 0, workers]):
+        job.store(place, item)
+    for worker in code.loop(0, workers):
+        for side in (0, 1):
+            bound = ((worker + side) * tasks).binary("udiv", "", workers)
+            job.store(_COUNTERS + worker * _LINE + side, bound)
+
+    for _ in code.loop(1, workers):
+        _start_helper(code, frame, job)
+    _work(code, job, 0)
+    with code.when(job.add_atomically(_BUSY, _CLOSED) > 0), code.repeating() as again:
+        code.call("sched_yield")
+        again.set(job.add_atomically(_BUSY, 0) > _CLOSED)
+    _let_go(code, job)
+    return code
+
+
+@routine
+def _help(machine: Machine) -> Code:
+    code = Code(machine, [POINTER])
+    job = Memory(code.parameters[0], LONG)
+    with code.when(job.add_atomically(_BUSY, 1) < _CLOSED):
+        _work(code, job, job.add_atomically(_ARRIVED, 1))
+    job.add_atomically(_BUSY, -1)
+    _let_go(code, job)
+    return code
+
+
+def _work(code: Code, job: Memory, worker: Index) -> None:
+    kernel, operands, results = map(job.follow, (_KERNEL, _JOB_OPERANDS, _JOB_RESULTS))
+    code.call(kernel.address, operands, results, job, worker)
+
+
+def _let_go(code: Code, job: Memory) -> None:
+    with code.when(job.add_atomically(_HOLDERS, -1).equals(1)):
+        code.call("free", job)
+
+
+def _start_helper(code: Code, frame: Memory, job: Memory) -> None:
+    helper = address_of(_help(code.machine))
+    error = _call_xla(code, frame, _SCHEDULE, frame.scalar(_CONTEXT), helper, job.address)
+    with code.when(error.differs(0)):  # There is no pool, so this thread does every task.
+        _call_xla(code, frame, _DESTROY_ERROR, error)
+        job.add_atomically(_HOLDERS, -1)
+
+
+def _call_xla(code: Code, frame: Memory, function: int, *fields: Index) -> Value:
+    arguments = code.stack(LONG, 2 + len(fields))
+    for place, item in enumerate([8 * (2 + len(fields)), 0, *fields]):
+        arguments.store(place, item)
+    return code.call(frame.follow(_API).follow(function).address, arguments)
+
+
+def _answer_if_asked_for_version(code: Code, extension: Memory) -> None:
+    with code.when(extension.at(1).of(INT).scalar().equals(_METADATA_EXTENSION)):
+        metadata = extension.follow(3, LONG)
+        major, minor = _FFI_VERSION
+        for place, item in enumerate([24, 0, major | minor << 32, 0, 0], 1):
+            metadata.store(place, item)
+        code.leave(code.constant(0, POINTER))
+
+
+def _ask_for_huge_pages(code: Code, frame: Memory) -> None:
+    """A large result is often fresh memory, and its page faults take longer than most kernels."""
+    for position in code.loop(0, frame.scalar(_RESULT_COUNT)):
+        result, size = frame.follow(_RESULTS).follow(position, LONG), code.variable(1)
+        for axis in code.loop(0, result.scalar(_RANK)):
+            size.set(size.get() * result.follow(_DIMS, LONG).scalar(axis))
+        is_bool = result.at(2).of(INT).scalar().equals(1)
+        start = result.scalar(_DATA) + (_HUGE_PAGE - 1) & -_HUGE_PAGE
+        stop = result.scalar(_DATA) + is_bool.select(size.get(), 4 * size.get()) & -_HUGE_PAGE
+        with code.when(start < stop):
+            code.call("madvise", start, stop - start, mmap.MADV_HUGEPAGE)

@@ -1,0 +1,71 @@
+"""Takes a program from the user's ops to native kernels, where those are quicker than XLA's."""
+
+import copy
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import compute_api as ca
+from compute_api import dtypes
+from compute_api.decomposition import decompose
+from compute_api.rewriting import Call, Rewriter, rewrite
+from xla_backend.native.machine import Machine
+from xla_backend.passes import improve
+from xla_backend.tuned.choices import Kind, Sizes, kind_of_call, tuned_ops
+from xla_backend.tuned.fusion import fuse
+
+_HALVES = frozenset({dtypes.float16, dtypes.bfloat16})
+# In 16 bits, these are defined as the same op in `float32`, rounded once.
+_WIDENED = frozenset(
+    [
+        *("attention", "avg_pool", "conv_general", "cumsum", "dot_general", "layer_norm"),
+        *("log_softmax", "max_pool", "max_pool_gradient", "rms_norm", "softmax"),
+    ]
+)
+_ELEMENTWISE_COMPOSITES = ("gelu", "silu")
+
+
+def tune(program: ca.Program, backend: ca.Backend, machine: Machine, sizes: Sizes) -> ca.Program:
+    """`program` with native nodes. Any composites that are left are for `backend` to deal with."""
+    program = improve(program)
+    if any(var.shape.dtype in _HALVES for node in program.walk() for var in node.operands):
+        program = rewrite(program, functools.partial(_widen, sizes))
+    # Composites that have no kernel of either kind come apart first, so that their pieces can fuse.
+    both = copy.copy(backend)
+    both.kernels = {
+        **backend.kernels,
+        **{op: ca.Kernel(_unused, dtypes=[dtypes.float32]) for op in _ELEMENTWISE_COMPOSITES},
+        **{
+            op: ca.Kernel(_unused, accepts=_with_arrays(tuned.accepts))
+            for op, tuned in tuned_ops().items()
+            if op not in backend.kernels
+        },
+    }
+    return fuse(decompose(program, both), machine, sizes)
+
+
+def _with_arrays(accepts: Callable[..., bool]) -> Callable[..., bool]:
+    return lambda *shapes, **how: all(shape.size for shape in shapes) and accepts(*shapes, **how)
+
+
+def _unused(*operands: Any, **attributes: Any) -> None:
+    raise AssertionError("this only keeps an op whole until it is fused")
+
+
+def _widen(sizes: Sizes, f: Rewriter, call: Call) -> Sequence[ca.Value]:
+    if call.op not in _WIDENED or call.operands[0].dtype not in _HALVES:
+        return f.keep(call)
+    (result,), attributes = call.shapes, dict(call.attributes)
+    if "result_dtype" in attributes:
+        attributes["result_dtype"] = dtypes.accumulator(result.dtype)
+    *shapes, wide = (
+        x.with_dtype(_wide(x.dtype)) for x in (*(x.shape for x in call.operands), result)
+    )
+    if kind_of_call(call.op, shapes, [wide], attributes, sizes) is not Kind.TUNED:
+        return f.keep(call)
+    operands = [f.convert(x, dtype=_wide(x.dtype)) for x in call.operands]
+    return [f.convert(*f.keep(Call(call.op, operands, attributes, [wide])), dtype=result.dtype)]
+
+
+def _wide(dtype: ca.DType) -> ca.DType:
+    return dtypes.float32 if dtype in _HALVES else dtype
