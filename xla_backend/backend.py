@@ -20,9 +20,9 @@ from xla_backend.calling import caller
 from xla_backend.lowering import launches_in, lower, trace
 from xla_backend.native.machine import this_machine
 from xla_backend.native.runtime import NATIVE, call_kernel, table_of
+from xla_backend.settings import lowering_settings, transfer_settings
 from xla_backend.tuned.choices import Sizes, is_large
 from xla_backend.tuning import tune
-from xla_backend.settings import lowering_settings, transfer_settings
 
 PLAIN_KERNELS = collect_tables("xla_backend.kernels", "KERNELS")
 

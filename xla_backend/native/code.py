@@ -110,6 +110,11 @@ class Code:
             with self.when(self.index(stop) > whole):
                 yield whole, self.first_lanes(size - whole)
 
+    def unrolled_vectors(self, size: int) -> Iterator[tuple[int, Value | None]]:
+        """As `vectors`, with code of its own for each."""
+        for start in range(0, size, self.lanes):
+            yield start, self.first_lanes(size - start) if size - start < self.lanes else None
+
     def lengths(self, size: int, length: int, start: Index) -> Iterator[int]:
         """For an axis cut into pieces of `length`: a branch for each length that one can have."""
         whole = size - size % length

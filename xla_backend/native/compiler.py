@@ -54,7 +54,7 @@ def routine(
 
     @functools.wraps(write)
     def named(machine: Machine, /, *args: P.args, **kwargs: P.kwargs) -> str:
-        key = (machine.cpu, *args, *kwargs.items())
+        key = (machine, *args, *kwargs.items())
         with lock:
             if key not in names:
                 kept.append(Compiled(write(machine, *args, **kwargs).text(), machine))

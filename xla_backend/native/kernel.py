@@ -8,9 +8,10 @@ from typing import NamedTuple
 from compute_api.program import Var
 from xla_backend.native.code import Code
 from xla_backend.native.elementwise import ELEMENTS
+from xla_backend.native.jobs import KERNEL_PARAMETERS, next_task
 from xla_backend.native.machine import Machine
 from xla_backend.native.memory import Memory
-from xla_backend.native.runtime import KERNEL_PARAMETERS, data_of, dims_of, next_task
+from xla_backend.native.runtime import data_of, dims_of
 from xla_backend.native.values import BITS, BOOL, BYTE, FLOAT, Index, least
 from xla_backend.native.views import View
 

@@ -75,6 +75,17 @@ class Memory(NamedTuple):
         text = f"atomicrmw add {self.at(offset).address}, {self.element} {amount} seq_cst"
         return self.address.code.effect(self.element, 0, text)
 
+    def load_atomically(self, offset: Index = 0) -> Value:
+        text = f"load atomic {self.element}, {self.at(offset).address} seq_cst, align 8"
+        return self.address.code.effect(self.element, 0, text)
+
+    def exchange(self, old: Index, new: Index) -> Value:
+        """Atomically puts `new` in place of `old`. Gives whether that was there."""
+        code = self.address.code
+        text = f"cmpxchg {self.address}, {code.index(old)}, {code.index(new)} seq_cst seq_cst"
+        pair = code.effect(f"{{{self.element}, i1}}", 0, text)
+        return code.effect(BOOL, 0, f"extractvalue {pair}, 1")
+
     @property
     def _alignment(self) -> int:
         return BITS[self.element] // 8

@@ -1,4 +1,4 @@
-"""The one function that XLA calls, which shares the tasks of a kernel among XLA's own threads.
+"""The one function that XLA calls for every kernel, and the table that tells it which.
 
 It speaks the C interface of XLA's FFI (`xla/ffi/api/c_api.h`), whose structures only ever grow at
 their ends. Python and its lock have no part in a call.
@@ -18,25 +18,19 @@ from compute_api import host
 from compute_api.dtypes import HostArray
 from xla_backend.native.code import Code
 from xla_backend.native.compiler import Compiled, address_of, compiled, routine
+from xla_backend.native.jobs import share_out
 from xla_backend.native.machine import Machine
 from xla_backend.native.memory import Memory
 from xla_backend.native.values import INT, LONG, POINTER, Index, Value
 
 NATIVE = "native"
 """The op of a node that calls a kernel."""
-KERNEL_PARAMETERS = (POINTER, POINTER, POINTER, LONG)
-"""XLA's lists of operands and of results, the job, and the number of the worker."""
 
 # Places in XLA's structures, in words of 8 bytes.
 _EXTENSION, _API, _CONTEXT, _OPERANDS, _RESULT_COUNT, _RESULTS, _ATTRIBUTES = 1, 2, 3, 9, 12, 14, 20
 _DESTROY_ERROR, _SCHEDULE = 8, 17
 _DATA, _RANK, _DIMS = 3, 4, 5
 _METADATA_EXTENSION, _FFI_VERSION = 1, (0, 3)
-
-# Places in a job. It is on the heap, since a helper may only start once the call has returned.
-_KERNEL, _TASKS, _WORKERS, _JOB_OPERANDS, _JOB_RESULTS, _ARRIVED, _BUSY, _HOLDERS = range(8)
-_COUNTERS = _LINE = 16  # Each worker has a counter, in a cache line of its own.
-_CLOSED = 1 << 32  # Added to the count of busy helpers when every task has been taken.
 
 _HUGE_PAGE = 1 << 21
 
@@ -110,24 +104,6 @@ def dims_of(buffers: Value, position: Index) -> Memory:
 
 
 @routine
-def next_task(machine: Machine) -> Code:
-    """Gives a task that nobody has taken, or -1.
-
-    Each worker has a run of neighbouring tasks, and turns to the others' once that is done.
-    """
-    code = Code(machine, [POINTER, LONG], LONG)
-    job, worker = Memory(code.parameters[0], LONG), code.parameters[1]
-    workers = job.scalar(_WORKERS)
-    for turn in code.loop(worker, worker + workers):
-        owner = (workers > turn).select(turn, turn - workers)
-        task = job.add_atomically(_COUNTERS + owner * _LINE, 1)
-        with code.when(task < job.scalar(_COUNTERS + owner * _LINE + 1)):
-            code.leave(task)
-    code.leave(code.index(-1))
-    return code
-
-
-@routine
 def _handle(machine: Machine) -> Code:
     code = Code(machine, [POINTER], POINTER)
     frame = Memory(code.parameters[0], LONG)
@@ -137,53 +113,16 @@ def _handle(machine: Machine) -> Code:
 
     row = frame.follow(_ATTRIBUTES).follow(0).follow(1, LONG).scalar()
     launch = data_of(frame.follow(_OPERANDS).address, 0, LONG).at(3 * row)
-    tasks, workers = launch.scalar(_TASKS), launch.scalar(_WORKERS)
-    job = Memory(code.call("malloc", 8 * (_COUNTERS + workers * _LINE), gives=POINTER), LONG)
-    lists = frame.scalar(_OPERANDS), frame.scalar(_RESULTS)
-    for place, item in enumerate([launch.scalar(_KERNEL), tasks, workers, *lists, 1, 0, workers]):
-        job.store(place, item)
-    for worker in code.loop(0, workers):
-        for side in (0, 1):
-            bound = ((worker + side) * tasks).binary("udiv", "", workers)
-            job.store(_COUNTERS + worker * _LINE + side, bound)
-
-    for _ in code.loop(1, workers):
-        _start_helper(code, frame, job)
-    _work(code, job, 0)
-    with code.when(job.add_atomically(_BUSY, _CLOSED) > 0), code.repeating() as again:
-        code.call("sched_yield")
-        again.set(job.add_atomically(_BUSY, 0) > _CLOSED)
-    _let_go(code, job)
+    lists = frame.follow(_OPERANDS), frame.follow(_RESULTS)
+    share_out(code, launch, *lists, functools.partial(_schedule, code, frame))
     return code
 
 
-@routine
-def _help(machine: Machine) -> Code:
-    code = Code(machine, [POINTER])
-    job = Memory(code.parameters[0], LONG)
-    with code.when(job.add_atomically(_BUSY, 1) < _CLOSED):
-        _work(code, job, job.add_atomically(_ARRIVED, 1))
-    job.add_atomically(_BUSY, -1)
-    _let_go(code, job)
-    return code
-
-
-def _work(code: Code, job: Memory, worker: Index) -> None:
-    kernel, operands, results = map(job.follow, (_KERNEL, _JOB_OPERANDS, _JOB_RESULTS))
-    code.call(kernel.address, operands, results, job, worker)
-
-
-def _let_go(code: Code, job: Memory) -> None:
-    with code.when(job.add_atomically(_HOLDERS, -1).equals(1)):
-        code.call("free", job)
-
-
-def _start_helper(code: Code, frame: Memory, job: Memory) -> None:
-    helper = address_of(_help(code.machine))
-    error = _call_xla(code, frame, _SCHEDULE, frame.scalar(_CONTEXT), helper, job.address)
-    with code.when(error.differs(0)):  # There is no pool, so this thread does every task.
+def _schedule(code: Code, frame: Memory, function: int, argument: Value) -> Value:
+    error = _call_xla(code, frame, _SCHEDULE, frame.scalar(_CONTEXT), function, argument)
+    with code.when(error.differs(0)):
         _call_xla(code, frame, _DESTROY_ERROR, error)
-        job.add_atomically(_HOLDERS, -1)
+    return error.equals(0)
 
 
 def _call_xla(code: Code, frame: Memory, function: int, *fields: Index) -> Value:

@@ -63,6 +63,8 @@ class Value:
         return self.like(other) - self
 
     def __mul__(self, other: Operand) -> Value:
+        if self._is_integer(other, 0):
+            return self.like(0)
         return self if self._is_integer(other, 1) else self.binary("mul", "fmul", other)
 
     __radd__, __rmul__ = __add__, __mul__

@@ -45,9 +45,7 @@ def attend_alone(code: Kernel, operands: Operands, batch: Index, head: Index, qu
     scores, peak = code.scratch(k.dims[2] + code.lanes), code.variable(code.constant(LOWEST, FLOAT))
 
     def along_depth(x: View, *position: Index) -> Iterator[Cursor]:
-        for start in range(0, x.dims[3], code.lanes):
-            left = x.dims[3] - start
-            lanes = code.first_lanes(left) if left < code.lanes else None
+        for start, lanes in code.unrolled_vectors(x.dims[3]):
             yield Cursor(code, (batch, *position, start), lanes)
 
     def visible_keys() -> Iterator[tuple[Index, Value]]:
