@@ -53,7 +53,7 @@ class Backend(abc.ABC):
         if not isinstance(program, Program):
             raise ArgumentError(f"compile expects the Program that build returns, got {program!r}")
         donated = donated_positions(program, donate)
-        return self.load(decompose(self.prepare(program), self), donated)
+        return self.load(self.prepare(program), donated)
 
     def buffer(self, data: Any, dtype: DTypeLike | None = None) -> Buffer:
         """A copy of `data` on the device. With `dtype`, every element must fit that dtype."""
@@ -109,8 +109,8 @@ class Backend(abc.ABC):
         return self
 
     def prepare(self, program: Program) -> Program:
-        """A chance to rewrite a program while its composites are still whole."""
-        return program
+        """The program to `load`. An override can rewrite it while its composites are whole."""
+        return decompose(program, self)
 
     def load(self, program: Program, donated: Sequence[int]) -> Executable:
         """Prepares a program that has only ops with kernels. A compiler overrides this."""

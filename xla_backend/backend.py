@@ -19,7 +19,7 @@ from xla_backend.callbacks import with_effects
 from xla_backend.calling import caller
 from xla_backend.lowering import launches_in, lower, trace
 from xla_backend.native.machine import this_machine
-from xla_backend.native.runtime import NATIVE, call_kernel, table_of
+from xla_backend.native.runtime import table_of
 from xla_backend.settings import lowering_settings, transfer_settings
 from xla_backend.tuned.choices import Sizes, is_large
 from xla_backend.tuning import tune
@@ -111,7 +111,7 @@ class XlaBackend(ca.Backend):
     def prepare(self, program: ca.Program) -> ca.Program:
         if self.tuned and is_large(program, self.sizes) and (machine := self.machine()):
             return tune(program, self, machine, self.sizes)
-        return program
+        return super().prepare(program)
 
     def load(self, program: ca.Program, donated: Sequence[int]) -> XlaExecutable:
         program, options = self.guarded(program)
@@ -152,7 +152,7 @@ class XlaBackend(ca.Backend):
 
     def unguarded_kernels(self) -> dict[str, Callable[..., Any]]:
         """The kernels that the guards are wrapped around."""
-        return PLAIN_KERNELS | {NATIVE: call_kernel}
+        return dict(PLAIN_KERNELS)
 
     def guarded(self, program: ca.Program) -> tuple[ca.Program, dict[str, str | bool]]:
         """`program` in a form that XLA gets right, and the options to compile that with."""

@@ -8,8 +8,10 @@ from typing import Any
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.decomposition import decompose
+from compute_api.kernels import KernelTable
 from compute_api.rewriting import Call, Rewriter, rewrite
 from xla_backend.native.machine import Machine
+from xla_backend.native.runtime import NATIVE
 from xla_backend.passes import improve
 from xla_backend.tuned.choices import Kind, Sizes, kind_of_call, tuned_ops
 from xla_backend.tuned.fusion import fuse
@@ -26,22 +28,22 @@ _ELEMENTWISE_COMPOSITES = ("gelu", "silu")
 
 
 def tune(program: ca.Program, backend: ca.Backend, machine: Machine, sizes: Sizes) -> ca.Program:
-    """`program` with native nodes. Any composites that are left are for `backend` to deal with."""
+    """`program` as native nodes, and ops that `backend` has kernels for."""
     program = improve(program)
     if any(var.shape.dtype in _HALVES for node in program.walk() for var in node.operands):
         program = rewrite(program, functools.partial(_widen, sizes))
     # Composites that have no kernel of either kind come apart first, so that their pieces can fuse.
-    both = copy.copy(backend)
-    both.kernels = {
-        **backend.kernels,
-        **{op: ca.Kernel(_unused, dtypes=[dtypes.float32]) for op in _ELEMENTWISE_COMPOSITES},
-        **{
-            op: ca.Kernel(_unused, accepts=_with_arrays(tuned.accepts))
-            for op, tuned in tuned_ops().items()
-            if op not in backend.kernels
-        },
-    }
-    return fuse(decompose(program, both), machine, sizes)
+    whole = {op: ca.Kernel(_unused, dtypes=[dtypes.float32]) for op in _ELEMENTWISE_COMPOSITES}
+    for op in tuned_ops().keys() - backend.kernels.keys():
+        whole[op] = ca.Kernel(_unused, accepts=_with_arrays(tuned_ops()[op].accepts))
+    program = fuse(decompose(program, _with_kernels(backend, whole)), machine, sizes)
+    return decompose(program, _with_kernels(backend, {NATIVE: _unused}))
+
+
+def _with_kernels(backend: ca.Backend, kernels: KernelTable) -> ca.Backend:
+    extended = copy.copy(backend)
+    extended.kernels = {**backend.kernels, **kernels}
+    return extended
 
 
 def _with_arrays(accepts: Callable[..., bool]) -> Callable[..., bool]:
@@ -49,7 +51,7 @@ def _with_arrays(accepts: Callable[..., bool]) -> Callable[..., bool]:
 
 
 def _unused(*operands: Any, **attributes: Any) -> None:
-    raise AssertionError("this only keeps an op whole until it is fused")
+    raise AssertionError("this only keeps an op from being decomposed")
 
 
 def _widen(sizes: Sizes, f: Rewriter, call: Call) -> Sequence[ca.Value]:

@@ -40,7 +40,6 @@ class Kind(enum.Enum):
     SOURCE = enum.auto()  # An iota or a number.
     FOREIGN = enum.auto()  # Only XLA can run it, and would fuse it.
     OTHER = enum.auto()
-    DONE = enum.auto()
 
 
 @functools.cache

@@ -10,6 +10,7 @@ from compute_api.shapes import Dims
 from xla_backend.native.cursor import Output
 from xla_backend.native.formulas import Formula, arranged
 from xla_backend.native.views import View
+from xla_backend.tuned.lines import FEWEST_LANES
 from xla_backend.tuned.monoids import SUM
 from xla_backend.tuned.plan import Plan, Tuned
 from xla_backend.tuned.products import multiply
@@ -17,8 +18,6 @@ from xla_backend.tuned.reductions import reduce_lines
 from xla_backend.tuned.results import Result
 
 Pair = tuple[Dims, Dims]
-
-_FEWEST_COLUMNS = 6
 
 
 def dot_general(
@@ -68,7 +67,7 @@ def _accepts(
     )
     depth = math.prod(x[axis] for axis in contracting_axes[0])
     lanes_in_use = depth if 1 in (rows, columns) else columns
-    return x.dtype == dtypes.float32 and lanes_in_use >= _FEWEST_COLUMNS
+    return x.dtype == dtypes.float32 and lanes_in_use >= FEWEST_LANES
 
 
 TUNED = {"dot_general": Tuned(dot_general, _accepts)}

@@ -21,14 +21,14 @@ from xla_backend.tuned.plan import Plan, cut, divide_up, limited, round_up
 
 Term = Callable[[Cursor], Value]
 
-_FEWEST_LANES = 6  # With fewer in use, XLA's loops are as quick.
+FEWEST_LANES = 6  # With fewer in use, XLA's loops are as quick.
 _WIDEST = 2048  # So that a number for each column stays in the L1 cache.
 _LONGEST_RUN = 4096  # A longer chain of additions would lose digits.
 
 
 def fills_lanes(x: ca.Shape, axis: int) -> bool:
     """Whether lines along `axis` are worth a kernel."""
-    return dims_around(x.dims, axis)[-1] >= _FEWEST_LANES
+    return dims_around(x.dims, axis)[-1] >= FEWEST_LANES
 
 
 def dims_around(dims: Dims, axis: int) -> Dims:
