@@ -9,6 +9,7 @@ from typing import NamedTuple
 import compute_api as ca
 from compute_api import dtypes
 from conformance_tests import catalogue, contract
+from conformance_tests.blocked import blocked_cases
 from conformance_tests.drawn import drawn_cases, with_refills, with_tails
 from conformance_tests.records import Case, OpRecord
 from conformance_tests.running import Mode
@@ -134,6 +135,7 @@ def _op_trials(record: OpRecord, family: str, depth: Depth, with_drawn: bool) ->
         yield Trial(f"{op}-known-{case.name}", op, family, dtype.name, case)
     for dtype in dtypes.in_order(allowed):
         written = [with_tails(op, case) for case in record.cases(dtype)]
+        written += blocked_cases(op, dtype)
         if depth is Depth.FULL:
             written = [with_refills(op, dtype, case) for case in written]
         drawn = drawn_cases(op, dtype, is_lead=dtype == lead, is_full=depth is Depth.FULL)

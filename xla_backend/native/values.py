@@ -19,6 +19,8 @@ Operand: TypeAlias = "Value | float"
 """A Python number takes the type of the value that it meets, and a scalar fills a vector."""
 Index: TypeAlias = "Value | int"
 """A position, which may be known as the code is written. It is never negative when divided."""
+Span: TypeAlias = "tuple[Index, Index]"
+"""A start and a stop."""
 
 
 def type_name(element: str, lanes: int) -> str:

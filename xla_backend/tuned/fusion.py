@@ -115,7 +115,7 @@ class _Fuser:
         return joins_maker or joins_users
 
     def _with_fused_regions(self, node: ca.Node) -> ca.Node:
-        if not node.regions:
+        if node.op not in ("cond", "switch", "while_loop"):  # Other regions work on scalars.
             return node
 
         def fused(region: Region[Var]) -> Region[Var]:

@@ -7,7 +7,7 @@ of its own, and what is known of those lines is kept in memory.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import compute_api as ca
 from compute_api.shapes import Dims
@@ -15,7 +15,7 @@ from xla_backend.native.cursor import Cursor
 from xla_backend.native.formulas import Array, views_of
 from xla_backend.native.kernel import Blocks, Kernel
 from xla_backend.native.memory import Memory
-from xla_backend.native.values import FLOAT, Index, Value
+from xla_backend.native.values import FLOAT, Index, Span, Value, least
 from xla_backend.tuned.monoids import Monoid
 from xla_backend.tuned.plan import Plan, cut, divide_up, limited, round_up
 
@@ -23,7 +23,8 @@ Term = Callable[[Cursor], Value]
 
 FEWEST_LANES = 6  # With fewer in use, XLA's loops are as quick.
 _WIDEST = 2048  # So that a number for each column stays in the L1 cache.
-_LONGEST_RUN = 4096  # A longer chain of additions would lose digits.
+_LONGEST_RUN = 2048
+_GROUP = 8
 
 
 def fills_lanes(x: ca.Shape, axis: int) -> bool:
@@ -105,20 +106,34 @@ class Line:
     def _kept(self, at: Cursor) -> Memory:
         raise NotImplementedError
 
+    def _groups(self, length: int) -> Iterator[Span]:
+        """Groups are combined first, since one long chain of additions would lose digits."""
+        if self.lines.parts.length <= length:
+            yield self.span
+            return
+        for start in self.code.loop(*self.span, length):
+            yield start, least(start + length, self.span[1])
+
 
 class Row(Line):
     def cursors(self) -> Iterator[Cursor]:
-        for position, mask in self.code.vectors(self.lines.dims[1], *self.span):
+        return self._within(self.span)
+
+    def _within(self, span: Span) -> Iterator[Cursor]:
+        for position, mask in self.code.vectors(self.lines.dims[1], *span):
             yield Cursor(self.code, (self.index, position), mask)
 
     def ends(self) -> Iterator[Cursor]:
         yield Cursor(self.code, (self.index, self.part, 0), single=True)
 
     def fold(self, monoid: Monoid, term: Term) -> Term:
+        def masked(at: Cursor) -> Value:
+            return term(at) if at.mask is None else at.mask.select(term(at), monoid.identity)
+
         total = self.code.variable(self.code.vector(monoid.identity, monoid.element))
-        for at in self.cursors():
-            value = term(at) if at.mask is None else at.mask.select(term(at), monoid.identity)
-            total.set(monoid.combine(total.get(), value))
+        for span in self._groups(_GROUP * _GROUP * self.code.lanes):
+            part = _fold(self.code, monoid, self._within(span), masked)
+            total.set(monoid.combine(total.get(), part))
         result = monoid.across(total.get())
         return lambda at: result
 
@@ -141,8 +156,12 @@ class Strip(Line):
     def fold(self, monoid: Monoid, term: Term) -> Term:
         identity = self.code.vector(monoid.identity, monoid.element)
         totals = self.for_each_line(lambda at: identity, monoid.element)
-        for at in self.cursors():
-            totals(at).store(0, monoid.combine(totals(at).load(), term(at)))
+        for span in self._groups(_GROUP):
+            for top in self._across(span[0]):
+                places = ((self.index, i, top.position[2]) for i in self.code.loop(*span))
+                down = (Cursor(self.code, place, top.mask) for place in places)
+                part = _fold(self.code, monoid, down, term)
+                totals(top).store(0, monoid.combine(totals(top).load(), part))
         return lambda at: totals(at).load()
 
     def once(self, term: Term) -> Term:
@@ -168,6 +187,13 @@ class Strip(Line):
         width = self.lines.columns.length
         self._copy = self._copy or self.code.scratch(self.lines.dims[1] * width)
         return self._copy.at(at.position[1] * width + (at.position[2] - self.columns[0]))
+
+
+def _fold(code: Kernel, monoid: Monoid, cursors: Iterable[Cursor], term: Term) -> Value:
+    total = code.variable(code.vector(monoid.identity, monoid.element))
+    for at in cursors:
+        total.set(monoid.combine(total.get(), term(at)))
+    return total.get()
 
 
 def prefetch_next_row(at: Cursor, *arrays: Array) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from xla_backend.native.cursor import Cursor
 from xla_backend.native.functions import exp_up_to_one
 from xla_backend.native.kernel import Kernel
+from xla_backend.native.memory import Memory
 from xla_backend.native.values import BOOL, FLOAT, Index, Value
 from xla_backend.native.views import View
 from xla_backend.tuned.monoids import SUM
@@ -44,9 +45,12 @@ def attend_alone(code: Kernel, operands: Operands, batch: Index, head: Index, qu
     seen = k.dims[2] if diagonal is None else query + (diagonal + 1)
     scores, peak = code.scratch(k.dims[2] + code.lanes), code.variable(code.constant(LOWEST, FLOAT))
 
-    def along_depth(x: View, *position: Index) -> Iterator[Cursor]:
+    def along_depth(x: View, *position: Index) -> Iterator[tuple[Memory, Value | None]]:
         for start, lanes in code.unrolled_vectors(x.dims[3]):
-            yield Cursor(code, (batch, *position, start), lanes)
+            yield code.address(x, batch, *position, start), lanes
+
+    def vectors(x: View, *position: Index) -> list[Value]:
+        return [memory.load(0, lanes) for memory, lanes in along_depth(x, *position)]
 
     def visible_keys() -> Iterator[tuple[Index, Value]]:
         for key in code.loop(0, seen):
@@ -57,12 +61,13 @@ def attend_alone(code: Kernel, operands: Operands, batch: Index, head: Index, qu
 
     for start in code.loop(0, seen, code.lanes):
         scores.store(start, code.vector(-math.inf, FLOAT))
-    parts = [at.read(q) for at in along_depth(q, head, query)]
+    parts = vectors(q, head, query)
     for key, bias in visible_keys():
         products = code.vector(0, FLOAT)
-        for part, at in zip(parts, along_depth(k, key_head, key), strict=True):
-            products = part.fma(at.read(k), products)
-            code.address(v, batch, key_head, key, at.position[3]).prefetch()
+        for part, factor in zip(parts, vectors(k, key_head, key), strict=True):
+            products = part.fma(factor, products)
+        for memory, _ in along_depth(v, key_head, key):
+            memory.prefetch()
         score = SUM.across(products).lane(0) * scale + bias
         scores.store(key, score)
         peak.set(peak.get().max(score))
@@ -75,8 +80,8 @@ def attend_alone(code: Kernel, operands: Operands, batch: Index, head: Index, qu
 
     sums = [code.variable(code.vector(0, FLOAT)) for _ in range(0, v.dims[3], code.lanes)]
     for key, _ in visible_keys():
-        for running, at in zip(sums, along_depth(v, key_head, key), strict=True):
-            running.set(at.read(v).fma(scores.scalar(key), running.get()))
+        for running, value in zip(sums, vectors(v, key_head, key), strict=True):
+            running.set(value.fma(scores.scalar(key), running.get()))
     divisor = SUM.across(total.get()).max(0.5)  # It is 0, or else at least 1.
-    for running, at in zip(sums, along_depth(result, head, query), strict=True):
-        at.store(result, running.get() / divisor)
+    for running, (memory, lanes) in zip(sums, along_depth(result, head, query), strict=True):
+        memory.store(0, running.get() / divisor, lanes)

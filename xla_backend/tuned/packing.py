@@ -2,14 +2,12 @@
 
 from xla_backend.native.cursor import Cursor
 from xla_backend.native.kernel import Kernel
-from xla_backend.native.values import LONG, Index, least
+from xla_backend.native.values import LONG, Index, Span, least
 from xla_backend.native.views import View, offset_on
 from xla_backend.tuned.blocking import Blocking
 from xla_backend.tuned.plan import divide_up
 from xla_backend.tuned.tiles import MOST_ROWS, Left, Lookahead, Matrix
 from xla_backend.tuned.transposing import transpose
-
-Span = tuple[Index, Index]
 
 _COPIED_TILES = 16
 

@@ -8,13 +8,13 @@ from xla_backend.native.cursor import Cursor, Output
 from xla_backend.native.formulas import views_of
 from xla_backend.native.kernel import Kernel
 from xla_backend.native.memory import Memory
-from xla_backend.native.values import Index, Value, least
+from xla_backend.native.values import Index, Span, Value, least
 from xla_backend.native.views import View
 from xla_backend.tuned.blocking import Blocking
 from xla_backend.tuned.lines import dims_around
 from xla_backend.tuned.maps import stored
 from xla_backend.tuned.monoids import SUM
-from xla_backend.tuned.packing import LeftOperand, RightOperand, Span
+from xla_backend.tuned.packing import LeftOperand, RightOperand
 from xla_backend.tuned.plan import Plan, divide_up
 from xla_backend.tuned.reductions import reduce_lines
 from xla_backend.tuned.tiles import LINE, Matrix, Tile
