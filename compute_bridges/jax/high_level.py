@@ -4,6 +4,7 @@ A rule is called as `rule(f, *operands, **params)`, with the params of the primi
 """
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ import compute_api as ca
 from compute_api import dtypes
 from compute_api.ops.ordering import take_along
 from compute_bridges import ordering
+from compute_bridges.pooling import as_pool
 
 
 def _sort(
@@ -67,6 +69,26 @@ def _triangular_solve(
     return f.triangular_solve(f.conj(a) if conjugate_a else a, b, transpose=transpose_a, **form)
 
 
+def _max_pool_gradient(f: ca.Function, grad: ca.Value, x: ca.Value, **windows: Any) -> ca.Value:
+    def as_jax_does(f: ca.Function) -> ca.Value:
+        padding = windows["padding"]
+        result = f.select_and_scatter(
+            lambda f, a, b: a >= b,
+            lambda f, a, b: a + b,
+            f.pad(x, -math.inf, padding=padding),
+            grad,
+            0,
+            window=windows["window"],
+            strides=windows["strides"],
+        )
+        return f.pad(result, 0, padding=[(-low, -high) for low, high in padding])
+
+    # There, padding can win a window of -inf, and a NaN gives way to the next element.
+    is_usual = f.reduce_and(x > -math.inf)
+    pool = as_pool(windows) or {}
+    return f.cond(is_usual, lambda f: f.max_pool_gradient(grad, x, **pool), as_jax_does)
+
+
 _RULES: dict[str, Callable[..., Any]] = {
     **{name: functools.partial(_position, name) for name in ("argmax", "argmin")},
     **{name: functools.partial(_scan, name) for name in ("cummax", "cummin", "cumprod", "cumsum")},
@@ -83,6 +105,8 @@ def rule_for(equation: Any, producer: Callable[[Any], Any]) -> Callable[..., Any
     if name == "approx_top_k":
         size = equation.outvars[0].aval.shape[equation.params["reduction_dimension"]]
         return functools.partial(_approximate_top, size=size, **equation.params)
+    if name == "select_and_scatter_add":
+        return _pool_gradient_rule(equation.invars[1].aval.dtype, **equation.params)
     if name not in _RULES:
         return None
     allowed = dtypes.ALL if name == "sort" else ca.OPS[name].dtypes
@@ -90,6 +114,17 @@ def rule_for(equation: Any, producer: Callable[[Any], Any]) -> Callable[..., Any
         return None
     rule = _argsort if name == "sort" and _is_argsort(equation, producer) else _RULES[name]
     return functools.partial(rule, **equation.params)
+
+
+def _pool_gradient_rule(dtype: Any, **params: Any) -> Callable[..., Any] | None:
+    windows = {
+        "window": list(params["window_dimensions"]),
+        "strides": list(params["window_strides"]),
+        "padding": [[int(low), int(high)] for low, high in params["padding"]],
+    }
+    is_maximum = params["select_prim"].name == "ge" and dtype in dtypes.FLOAT
+    is_pool = is_maximum and as_pool(windows) is not None
+    return functools.partial(_max_pool_gradient, **windows) if is_pool else None
 
 
 def _is_argsort(sort: Any, producer: Callable[[Any], Any]) -> bool:

@@ -14,6 +14,9 @@ from xla_backend.native.values import BOOL, BYTE, INT, Index, Value
 from xla_backend.native.views import View, offset_on
 
 
+_PAGE = 1024  # In floats.
+
+
 class Output(NamedTuple):
     """Where a kernel's result goes: `formula` is worked out from it, and stored in `target`."""
 
@@ -40,7 +43,8 @@ class Cursor:
     """The elements from `position` on along the last axis, as far as `mask` allows.
 
     That position is a whole number of vectors into its axis. With `single`, the cursor is on just
-    one element anywhere, and has it in every lane.
+    one element anywhere, and has it in every lane. One that `streams` goes through its arrays in
+    order, and so prefetches the next page, which the CPU never does of its own accord.
     """
 
     def __init__(
@@ -50,8 +54,10 @@ class Cursor:
         mask: Value | None = None,
         *,
         single: bool = False,
+        streams: bool = False,
     ) -> None:
         self.code, self.position, self.mask, self._single = code, position, mask, single
+        self._streams = streams
         self._known: dict[Array, Value] = {}
 
     def read(self, array: Array) -> Value:
@@ -77,6 +83,7 @@ class Cursor:
             memory.store(1 - self.code.lanes, _reversed(value), self._reversed_mask())
         else:
             memory.store(0, value, self.mask)
+            self._prefetch(view)
 
     def _load(self, view: View) -> Value:
         code, lanes, stride = self.code, self.code.lanes, view.stride(-1) if view.axes else 0
@@ -92,6 +99,7 @@ class Cursor:
             value = code.address(view, *self.position).scalar().spread(lanes)
         elif is_even and stride == 1:
             value = code.address(view, *self.position).load(0, self.mask)
+            self._prefetch(view)
         elif is_even and stride == -1:
             memory = code.address(view, *self.position)
             value = _reversed(memory.load(1 - lanes, self._reversed_mask()))
@@ -102,6 +110,10 @@ class Cursor:
         else:
             value = code.memory(view).gather(self._offsets(view), self.mask)
         return value.differs(0) if view.dtype == dtypes.bool_ else value
+
+    def _prefetch(self, view: View) -> None:
+        if self._streams and view.distinct > self.code.machine.cache:
+            self.code.address(view, *self.position).prefetch(_PAGE)
 
     def _offsets(self, view: View) -> Value:
         code, (*outer, last) = self.code, self.position

@@ -24,7 +24,7 @@ Term = Callable[[Cursor], Value]
 FEWEST_LANES = 6  # With fewer in use, XLA's loops are as quick.
 _WIDEST = 2048  # So that a number for each column stays in the L1 cache.
 _LONGEST_RUN = 2048
-_GROUP = 8
+_GROUP = 16
 
 
 def fills_lanes(x: ca.Shape, axis: int) -> bool:
@@ -121,7 +121,7 @@ class Row(Line):
 
     def _within(self, span: Span) -> Iterator[Cursor]:
         for position, mask in self.code.vectors(self.lines.dims[1], *span):
-            yield Cursor(self.code, (self.index, position), mask)
+            yield Cursor(self.code, (self.index, position), mask, streams=True)
 
     def ends(self) -> Iterator[Cursor]:
         yield Cursor(self.code, (self.index, self.part, 0), single=True)

@@ -9,9 +9,10 @@ import compute_api as ca
 from compute_api import dtypes
 from compute_api.ops.compare import total_order_key
 from compute_api.ops.folding import halves
-from compute_api.ops.geometry import SPATIAL_LETTERS, place_windows
+from compute_api.ops.geometry import place_windows
 from compute_api.ops.scalar_regions import map_elements
 from compute_api.ops.windows import MOST_TAPS_IN_TURN, combine_in_turn
+from compute_bridges.pooling import as_pool
 from compute_bridges.stablehlo.op import Op, Rule, Values
 
 _REDUCTIONS: dict[str, tuple[str, Callable[[ca.DType], object]]] = {
@@ -56,29 +57,12 @@ def _geometry(op: Op, rank: int) -> dict[str, Any]:
     }
 
 
-def _as_pool(geometry: dict[str, Any]) -> dict[str, Any] | None:
-    """The attributes of a pool, if two of the axes stand still."""
-    along = list(zip(*geometry.values(), strict=True))
-    still = [axis for axis, steps in enumerate(along) if steps == (1, 1, [0, 0])]
-    if len(still) < 2:
-        return None
-    names, letters = {still[0]: "N", still[-1]: "C"}, iter(SPATIAL_LETTERS)
-    spatial = {
-        key: [x for axis, x in enumerate(given) if axis not in names]
-        for key, given in geometry.items()
-    }
-    return {
-        **spatial,
-        "layout": "".join(names.get(axis) or next(letters) for axis in range(len(along))),
-    }
-
-
 def _reduce_window(op: Op, *operands: ca.Value) -> ca.Value | Values:
     arrays, initials = halves(_for_region(op, operands))
     geometry = _geometry(op, arrays[0].rank)
     base, gaps = op.items("base_dilations"), op.items("window_dilations")
     is_dense = {*(base or ()), *(gaps or ())} <= {1} and arrays[0].dtype in dtypes.REAL
-    if is_dense and _usual(op, initials[0]) == "reduce_max" and (pool := _as_pool(geometry)):
+    if is_dense and _usual(op, initials[0]) == "reduce_max" and (pool := as_pool(geometry)):
         return op.f.max_pool(arrays[0], **pool)
     is_usual = (inner := op.lone_op()) is not None and inner.name in _REDUCTIONS
     if is_dense and not is_usual and math.prod(geometry["window"]) <= MOST_TAPS_IN_TURN:
@@ -111,7 +95,7 @@ def _select_and_scatter(op: Op, x: ca.Value, source: ca.Value, initial: ca.Value
         )
 
     is_sum = _usual(op, initial, 1) == "reduce_sum" and source.dtype == x.dtype in dtypes.FLOAT
-    if is_sum and _keeps_first_maximum(op) and (pool := _as_pool(geometry)):
+    if is_sum and _keeps_first_maximum(op) and (pool := as_pool(geometry)):
         # `>=` drops a NaN for the next element, where our gradient stays with it.
         has_nan = op.f.reduce_or(op.f.is_nan(x))
         return op.f.cond(has_nan, in_general, lambda f: f.max_pool_gradient(source, x, **pool))
