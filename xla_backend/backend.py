@@ -128,10 +128,7 @@ class XlaBackend(ca.Backend):
                 raise ca.ExecutionError(f"XLA cannot compile {program.name!r}: {error}") from error
         weights = [self.to_device(host.private_copy(array)) for array in constants]
         if table:
-            with transfer_settings():  # Shared, so that XLA holds on to it during a call.
-                weights.append(
-                    jax.dlpack.from_dlpack(table.result(), device=self.jax_device, copy=False)
-                )
+            weights.append(self.to_device(table.result()))
         run = caller(compiled, program, weights)
         if program.has_effects:
             run = with_effects(run)

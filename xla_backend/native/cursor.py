@@ -13,7 +13,6 @@ from xla_backend.native.kernel import Kernel
 from xla_backend.native.values import BOOL, BYTE, INT, Index, Value
 from xla_backend.native.views import View, offset_on
 
-
 _PAGE = 1024  # In floats.
 
 

@@ -7,6 +7,7 @@ their ends. Python and its lock have no part in a call.
 import ctypes
 import functools
 import mmap
+import weakref
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ import compute_api as ca
 from compute_api import host
 from compute_api.dtypes import HostArray
 from xla_backend.native.code import Code
-from xla_backend.native.compiler import Compiled, address_of, compiled, routine
+from xla_backend.native.compiler import address_of, compiled, routine
 from xla_backend.native.jobs import share_out
 from xla_backend.native.machine import Machine
 from xla_backend.native.memory import Memory
@@ -47,18 +48,16 @@ class Launch(NamedTuple):
         return f"<{self.tasks} tasks>"
 
 
-class _Table(np.ndarray):
-    """It owns the code that it points to, so that lives as long as any call that is under way."""
-
-    kernels: list[Compiled]
-
-
 def table_of(launches: Sequence[Launch]) -> HostArray:
-    """The first operand of every kernel call: a row for each launch, as the start of its job."""
+    """The first operand of every kernel call: a row for each launch, as the start of its job.
+
+    XLA uses an aligned array where it lies, and holds it until each call is over. The machine code
+    lives for as long as this one's memory does.
+    """
     kernels = [compiled(launch.text, launch.machine) for launch in launches]
     rows = [(k.address, x.tasks, x.workers) for k, x in zip(kernels, launches, strict=True)]
-    table = host.aligned_copy(np.array(rows, np.int64).view(np.uint32)).view(_Table)
-    table.kernels = kernels
+    table = host.aligned_copy(np.array(rows, np.int64).view(np.uint32))
+    weakref.finalize(table.base, kernels.clear).atexit = False
     return table
 
 
