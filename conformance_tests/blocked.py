@@ -111,6 +111,8 @@ def _lines(key: str = "axis", vectors: int = 0, **attributes: Any) -> Iterator[_
 
 def _sorts(suffix: str = "", **attributes: Any) -> Iterator[_Use]:
     yield f"rows{suffix}", [(9, 3001)], {"axis": 1, **attributes}
+    yield f"one-row{suffix}", [(16_384,)], {"axis": 0, **attributes}
+    yield f"one-shorter-row{suffix}", [(16_383,)], {"axis": 0, **attributes}
     yield f"columns{suffix}", [(601, 19)], {"axis": 0, **attributes}
 
 

@@ -110,6 +110,8 @@ def convolution(d):
     counts["O"] = groups * outputs
     x = d.array(*[(counts | sizes)[axis] for axis in layout[0]])
     kernel = d.array(*[(counts | taps)[axis] for axis in layout[1]])
+    if d.pick(False, False, True):
+        x = d.f.pad(x, 0, padding=[(int(axis in spatial), 0) for axis in layout[0]])
     steps = d.windows(len(spatial), strides=0.5, input_dilation=0.2, kernel_dilation=0.2)
     return d.f.conv_general(x, kernel, layout=layout, **{kind: groups}, **steps)
 
@@ -162,6 +164,22 @@ def rows(d):
     return d.f.scatter(x, indices, d.array(indices.dims[0], *x.dims[1:]), mode="add", **axes)
 
 
+def long_sort(d):
+    x = d.array(d.pick(1, 2), d.pick(16_384, 25_001, 50_257))
+    x = d.f.where(x == d.pick(0, 9), np.nan, x * d.parameter(x.dims, low=0, high=d.pick(1, 999)))
+    return d.pick(d.f.sort, d.f.argsort)(x, descending=d.pick(True, False))
+
+
+def joined(d):
+    dims = d.dims(d.pick(1, 2, 3))
+    if d.pick(True, False):
+        padding = [(d.pick(0, 0, 1, 20), d.pick(0, 0, 3)) for _ in dims]
+        return d.f.pad(d.array(*dims), d.pick(0, d.parameter([])), padding=padding)
+    axis = d.pick(*range(len(dims)))
+    parts = [[d.size(49) if i == axis else n for i, n in enumerate(dims)] for _ in range(3)]
+    return d.f.concatenate(*[d.array(*part) for part in parts], axis=axis)
+
+
 def elementwise(d):
     dims = d.dims(d.pick(1, 2, 3, 4))
     return d.array(*dims) * d.array(*dims) if d.pick(True, False) else d.array(*dims)
@@ -169,7 +187,7 @@ def elementwise(d):
 
 USES = [
     *(product, product_of_several_axes, convolution, pool, reduction, along_an_axis),
-    *(attention, rows, elementwise),
+    *(attention, rows, long_sort, joined, elementwise),
 ]
 
 

@@ -199,6 +199,20 @@ class Value:
         text = f"shufflevector {self}, {second}, {order}"
         return self.code.pure(self.element, order.lanes, text, self, second)
 
+    def woven(self, other: Value) -> Value:
+        """A lane of each in turn."""
+        return self.shuffle((i // 2 + i % 2 * self.lanes for i in range(2 * self.lanes)), other)
+
+    def compressed(self, chosen: Value) -> Value:
+        """The `chosen` lanes, moved to the front. The others hold anything."""
+        if self.element == LONG:  # LLVM miscompiles one that takes two registers.
+            halves = self.bits_as(INT)
+            low, high = (halves.shuffle(range(i, halves.lanes, 2)) for i in (0, 1))
+            return low.compressed(chosen).woven(high.compressed(chosen)).bits_as(LONG)
+        name = f"llvm.experimental.vector.compress.{self.suffix}"
+        call = f"call {self.type} @{name}({self}, {chosen}, {self.type} undef)"
+        return self.code.pure(self.element, self.lanes, call, self, chosen)
+
     def like(self, number: Operand) -> Value:
         """`number`, in the type of this value."""
         if isinstance(number, Value):

@@ -6,6 +6,7 @@ from xla_backend.passes.attention import recognise_attention
 from xla_backend.passes.channels_last import keep_channels_last
 from xla_backend.passes.editing import with_regions
 from xla_backend.passes.norms import recognise_norms
+from xla_backend.passes.padding import absorb_padding
 from xla_backend.passes.phases import split_into_phases
 from xla_backend.passes.scans import recognise_scans
 from xla_backend.passes.simplification import simplify
@@ -17,6 +18,7 @@ _PASSES = (
     recognise_activations,
     recognise_norms,
     recognise_attention,  # It starts from a whole softmax.
+    absorb_padding,
     keep_channels_last,
     split_into_phases,  # Its reshapes would stand in the way of a layout.
 )

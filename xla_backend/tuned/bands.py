@@ -44,7 +44,9 @@ class Plane(NamedTuple):
         """For an array that has the channels last."""
         code = self.memory.address.code
         assert isinstance(code, Kernel)
-        return Cursor(code, (*position, self.channel), self.mask, single=self.is_single, streams=True)
+        return Cursor(
+            code, (*position, self.channel), self.mask, single=self.is_single, streams=True
+        )
 
 
 class Bands:

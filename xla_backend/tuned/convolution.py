@@ -86,17 +86,15 @@ def _as_product(
         ]
         for sizes, steps in ((counts, windows.strides), (windows.window, windows.window_dilation))
     )
-    rows, depth = (
-        ([*places, images], [inputs, *taps])
-        if is_gradient
-        else ([images, *places], [*taps, inputs])
-    )
+    # The sum goes through the kernel in the order that it has in memory, if that is OIHW.
+    is_oihw = kernel.reshaped((math.prod(kernel.dims[:-1]), kernel.dims[-1])).is_dense(0)
+    inputs_first = is_gradient or is_oihw
+    rows = [*places, images] if is_gradient else [images, *places]
+    depth = [inputs, *taps] if inputs_first else [*taps, inputs]
     a = x._replace(axes=(merged([(groups, between[0] * between[1])]), merged(rows), merged(depth)))
 
-    if not is_gradient:
-        kernel = kernel.transposed((*range(1, last), 0, last))
-    else:
-        order = (*order[1:-1], order[0], order[-1])
+    kernel = kernel if inputs_first else kernel.transposed((*range(1, last), 0, last))
+    order = (*order[1:-1], order[0], order[-1]) if is_gradient else order
     b = _split_last(plan, kernel, groups).transposed((1, 0, 2))
     multiply(plan, a, b, functools.partial(_output, plan, result, order, groups))
 

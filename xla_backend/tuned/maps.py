@@ -1,6 +1,7 @@
 """Stores an array that is a formula or a view."""
 
 import math
+from collections.abc import Sequence
 
 from compute_api import dtypes
 from compute_api.shapes import Dims
@@ -17,18 +18,30 @@ _SHORTEST_TRANSPOSED = 3
 def write(plan: Plan, array: Array, target: View) -> None:
     """Fills `target`, which is a whole buffer."""
     if isinstance(array, View) and _is_transposed(array):
-        return _write_transposed(plan, array, target)
-    array = with_quick_views(plan, array)
-    dims = _as_matrix(array, plan.lanes)
-    array, target = arranged(array, None, dims), target.reshaped(dims)
-    rows, columns = plan.grid(dims, cycles_of(array) + 4)
-    with plan.kernel("map", target) as code:
-        for block, part in code.tasks(rows.number, columns.number):
-            for row in code.loop(*rows.span(block)):
-                for column, mask in code.vectors(dims[1], *columns.span(part)):
-                    cursor = Cursor(code, (row, column), mask)
-                    cursor.store(target, cursor.read(array))
-    return None
+        _write_transposed(plan, array, target)
+    else:
+        write_all(plan, [(array, target)])
+
+
+def write_all(plan: Plan, pairs: Sequence[tuple[Array, View]]) -> None:
+    """Stores each array in its target. Together, those fill one buffer."""
+    parts = []
+    for given, whole in pairs:
+        array = with_quick_views(plan, given)
+        dims = _as_matrix(array, whole, plan.lanes)
+        grid = plan.grid(dims, cycles_of(array) + 4)
+        parts.append((arranged(array, None, dims), whole.reshaped(dims), *grid))
+    counts = [rows.number * columns.number for _, _, rows, columns in parts]
+    with plan.kernel("map", pairs[0][1]) as code:
+        # A task takes a block of each part, since they often lie side by side.
+        for (task,) in code.tasks(max(counts)):
+            for count, (array, target, rows, columns) in zip(counts, parts, strict=True):
+                with code.when(code.index(task) < count):
+                    for row in code.loop(*rows.span(task // columns.number)):
+                        span = columns.span(task % columns.number)
+                        for column, mask in code.vectors(columns.size, *span):
+                            cursor = Cursor(code, (row, column), mask)
+                            cursor.store(target, cursor.read(array))
 
 
 def stored(plan: Plan, array: Array) -> View:
@@ -67,14 +80,18 @@ def _permuted(dims: Dims, order: Dims | None) -> Dims:
     return dims if order is None else tuple(dims[axis] for axis in order)
 
 
-def _as_matrix(array: Array, lanes: int) -> tuple[int, int]:
+def _as_matrix(array: Array, target: View, lanes: int) -> tuple[int, int]:
     """The longest rows along which every view has one stride, unless those leave lanes empty."""
     dims, views = array.dims, [part for part in parts_of(array) if isinstance(part, View)]
+
+    def from_axis(view: View, axis: int) -> View:
+        return view._replace(axes=(merged(sum(view.axes[axis:], ())),))
+
     first = len(dims)
-    while first and (
-        math.prod(dims[first:]) < lanes // 2
-        or all(len(merged(sum(view.axes[first - 1 :], ()))) < 2 for view in views)
-    ):
+    while first and from_axis(target, first - 1).is_dense(0):
+        is_short = math.prod(dims[first:]) < lanes // 2
+        if not (is_short or all(from_axis(view, first - 1).is_even(0) for view in views)):
+            break
         first -= 1
     return math.prod(dims[:first]), math.prod(dims[first:])
 

@@ -34,9 +34,7 @@ def flip_negatives(bits: Value) -> Value:
 
 def with_position(key: Value, position: Value) -> Value:
     """Long integers that are ordered by `key`, and then by `position`, which is their low half."""
-    lanes = key.lanes
-    picks = [lane + side * lanes for lane in range(lanes) for side in (0, 1)]
-    return position.spread(lanes).shuffle(picks, key).bits_as(LONG)
+    return position.spread(key.lanes).woven(key).bits_as(LONG)
 
 
 def _extreme(combine: Callable[[Value, Value], Value], infinity: int, nan: int) -> Monoid:

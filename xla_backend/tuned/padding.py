@@ -86,7 +86,9 @@ def copy_line(
 ) -> None:
     """Copies the last axis of `x` at `position`."""
     for place, mask in code.vectors(x.dims[-1]):
-        line.store(place, change(Cursor(code, (*position, place), mask, streams=True).read(x)), mask)
+        line.store(
+            place, change(Cursor(code, (*position, place), mask, streams=True).read(x)), mask
+        )
 
 
 def _copy_row(code: Kernel, x: View, position: Sequence[Index], line: Memory, spacing: int) -> None:

@@ -51,9 +51,7 @@ def _words(key: list[Value], counter: list[Value]) -> Value:
         first, second = (a & _LOW) * MULTIPLIERS[0], (c & _LOW) * MULTIPLIERS[1]
         keys = [word + done * step for word, step in zip(key, KEY_STEPS, strict=True)]
         a, b, c, d = _high(second) ^ b ^ keys[0], second, _high(first) ^ d ^ keys[1], first
-    lanes = a.lanes
-    picks = [lane + side * lanes for lane in range(lanes) for side in (0, 1)]
-    return (a & _LOW | b << 32).shuffle(picks, c & _LOW | d << 32).bits_as(INT)
+    return (a & _LOW | b << 32).woven(c & _LOW | d << 32).bits_as(INT)
 
 
 def _high(product: Value) -> Value:
