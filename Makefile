@@ -26,7 +26,7 @@ test-all: $(VENV)/installed-dev
 test-models: $(VENV)/installed-torch-backend
 	$(PYTEST) tests -m models
 
-# The reference against mpmath on every 16-bit input. `test` takes a sample of them.
+# The reference against mpmath on every 16-bit input, and the native kernels on many random uses.
 test-sweep: $(VENV)/installed-dev
 	$(PYTEST) tests -m sweep
 

@@ -6,7 +6,7 @@ which are those of most libraries, too. Each has an array of 4,096 elements or m
 name says that it is small.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -73,6 +73,8 @@ def _convolutions() -> Iterator[_Use]:
     for stride in (1, 2, 4, 5):
         how = {"layout": _PLANAR, "feature_groups": 7, "strides": (2, stride)}
         yield conv(f"depthwise-planar-stride-{stride}", (2, 7, 23, 83), (7, 1, 3, 5), **how)
+    how = {"layout": _GRADIENT, "batch_groups": 24, "strides": 3}  # A row and a column are spare.
+    yield conv("gradient-with-spare-pixels", (2, 15, 16, 24), (2, 13, 14, 24), **how)
     for taps in (64, 65):
         yield conv(f"depthwise-{taps}-taps", (1, 3, 90, 20), (1, taps, 1, 20), feature_groups=20)
     for width in (1, 3, 4, 8, 16):
@@ -124,7 +126,7 @@ def _attentions() -> Iterator[_Use]:
         yield f"depth-{depth}", [(1, 1, 9, depth)] * 3, {}
 
 
-_USES = {
+_USES: dict[str, Callable[[], Iterator[_Use]]] = {
     "attention": _attentions,
     "conv_general": _convolutions,
     "dot_general": _products,
@@ -137,3 +139,4 @@ _USES = {
     **dict.fromkeys(["argmax", "cummax", "cumsum", "log_softmax", "softmax"], _lines),
     **dict.fromkeys(["reduce_max", "reduce_sum"], lambda: _lines("axes")),
 }
+BLOCKED_OPS = tuple(_USES)

@@ -86,7 +86,8 @@ def _max_pool_gradient(f: ca.Function, grad: ca.Value, x: ca.Value, **windows: A
     # There, padding can win a window of -inf, and a NaN gives way to the next element.
     is_usual = f.reduce_and(x > -math.inf)
     pool = as_pool(windows) or {}
-    return f.cond(is_usual, lambda f: f.max_pool_gradient(grad, x, **pool), as_jax_does)
+    result: ca.Value = f.cond(is_usual, lambda f: f.max_pool_gradient(grad, x, **pool), as_jax_does)
+    return result
 
 
 _RULES: dict[str, Callable[..., Any]] = {
@@ -117,7 +118,7 @@ def rule_for(equation: Any, producer: Callable[[Any], Any]) -> Callable[..., Any
 
 
 def _pool_gradient_rule(dtype: Any, **params: Any) -> Callable[..., Any] | None:
-    windows = {
+    windows: dict[str, Any] = {
         "window": list(params["window_dimensions"]),
         "strides": list(params["window_strides"]),
         "padding": [[int(low), int(high)] for low, high in params["padding"]],

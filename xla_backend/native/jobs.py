@@ -17,12 +17,12 @@ from xla_backend.native.values import LONG, POINTER, Index, Value
 KERNEL_PARAMETERS = (POINTER, POINTER, POINTER, LONG)
 """XLA's lists of operands and of results, the job, and the number of the worker."""
 
-# Places in a job, in words. It is on the heap, since a helper may start after the call has returned.
+# Places in a job, in words. It is on the heap, since a helper may start after the call is over.
 _KERNEL, _TASKS, _WORKERS, _OPERANDS, _RESULTS, _ARRIVED, _BUSY, _HOLDERS = range(8)
 _COUNTERS = _LINE = 16  # Each worker has a counter, in a cache line of its own.
 _CLOSED = 1 << 32  # Added to the count of busy helpers when every task has been taken.
 
-# To wake a thread takes as long as a small kernel, so a helper first waits a while for the next job.
+# To wake a thread takes as long as a small kernel, so a helper waits a while for the next job.
 # It does so at a mailbox, which holds one of these, or else a job.
 _VACANT, _WAITING = 0, 1
 _PATIENCE = 200_000  # In cycles of the clock.
@@ -35,10 +35,10 @@ def share_out(
     results: Memory,
     schedule: Callable[[int, Value], Value],
 ) -> None:
-    """Runs a kernel to its end. `schedule(function, argument)` says whether a pool will call that."""
+    """Runs a kernel to its end. `schedule(function, argument)` says if a pool will call that."""
     kernel, tasks, workers = map(launch.scalar, (_KERNEL, _TASKS, _WORKERS))
     job = Memory(code.call("malloc", 8 * (_COUNTERS + workers * _LINE), gives=POINTER), LONG)
-    start = [kernel, tasks, workers, operands.address, results.address, 1, 0, workers]
+    start: list[Index] = [kernel, tasks, workers, operands.address, results.address, 1, 0, workers]
     for place, item in enumerate(start):
         job.store(place, item)
     for worker in code.loop(0, workers):

@@ -45,7 +45,7 @@ class Kernel(Code):
         self._memories: dict[Var, Memory] = {}
 
     def tasks(self, *counts: int) -> Iterator[list[Index]]:
-        """Loops over this worker's share of a grid of tasks. Neighbours tend to go to one worker."""
+        """Loops over this worker's share of a grid of tasks, which are mostly neighbours."""
         for count in counts:
             self.task_count *= count
         job, worker = self.parameters[2:]

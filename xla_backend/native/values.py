@@ -205,7 +205,7 @@ class Value:
 
     def compressed(self, chosen: Value) -> Value:
         """The `chosen` lanes, moved to the front. The others hold anything."""
-        if self.element == LONG:  # LLVM miscompiles one that takes two registers.
+        if self.element == LONG:  # With LLVM 22, one that takes two registers crashes.
             halves = self.bits_as(INT)
             low, high = (halves.shuffle(range(i, halves.lanes, 2)) for i in (0, 1))
             return low.compressed(chosen).woven(high.compressed(chosen)).bits_as(LONG)

@@ -20,7 +20,7 @@ from xla_backend.tuned.monoids import MONOIDS
 from xla_backend.tuned.one_query import LOWEST, Operands, attend_alone
 from xla_backend.tuned.plan import Plan, Tuned, cut, divide_up
 from xla_backend.tuned.results import Result
-from xla_backend.tuned.tiles import Left, Matrix, Tile
+from xla_backend.tuned.tiles import MOST_ROWS, Left, Matrix, Tile
 from xla_backend.tuned.transposing import transpose
 
 _KEYS = 96  # In a block. Its scores stay in the L1 cache.
@@ -60,7 +60,7 @@ class _Block:
         code: Kernel,
         operands: Operands,
         tile: Tile,
-        head: Sequence[Index],
+        head: tuple[Index, Index],
         first: Index,
         last: Index,
     ) -> None:
@@ -74,7 +74,7 @@ class _Block:
         self.sums = code.scratch(operands.v.dims[3] * self.width)
         self.peaks = [code.variable(code.vector(LOWEST, FLOAT)) for _ in self.columns]
         self.totals = [code.variable(code.vector(0, FLOAT)) for _ in self.columns]
-        self.offsets, self.one_run = code.stack(LONG, 8), code.stack(LONG, 1)
+        self.offsets, self.one_run = code.stack(LONG, MOST_ROWS), code.stack(LONG, 1)
 
     def attend(self) -> None:
         code, (q, k, v, mask, diagonal, _, _) = self.code, self.operands
@@ -118,8 +118,8 @@ class _Block:
         keys = code.address(k, *self.key_head, 0, 0)
         left = Left(keys, self.offsets, self.one_run, 1, k.dims[3], 1)
         for key in code.loop(start, stop, self.tile.rows):
-            for row in range(self.tile.rows):
-                self.offsets.store(row, (stop - 1).min(key + row) * k.stride(2))
+            for i in range(self.tile.rows):  # Past the last key, the tile repeats it.
+                self.offsets.store(i, (stop - 1).min(key + i) * k.stride(2))
             scores = Matrix(self.scores.at((key - start) * self.width), self.width)
             self.tile.multiply(left, Matrix(self.queries, self.width), scores, 0)
         if diagonal is not None:
@@ -176,7 +176,7 @@ class _Block:
         target, count = code.address(result, *self.head, self.first, 0), self.last - self.first
         transpose(self.sums, self.width, result.dims[3], count, target, result.stride(2))
         if operands.mask or operands.diagonal is not None:
-            # A hidden NaN or infinity has leaked into any such query, which is done again with care.
+            # A hidden NaN or infinity may have leaked into a query. It is then done again.
             for column, check in zip(self.columns, checks, strict=True):
                 self.scores.store(column, check.get())
             for query in code.loop(self.first, self.last):

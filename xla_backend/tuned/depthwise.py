@@ -10,13 +10,17 @@ from compute_api.ops.geometry import Windows
 from compute_api.shapes import Dims
 from xla_backend.native.values import FLOAT, Value
 from xla_backend.native.views import View
-from xla_backend.tuned.bands import Band, Bands, Plane, Tap, as_image
+from xla_backend.tuned.bands import Bands, as_image
 from xla_backend.tuned.lines import dims_around
 from xla_backend.tuned.maps import dense
 from xla_backend.tuned.monoids import SUM
 from xla_backend.tuned.plan import Plan
+from xla_backend.tuned.planes import Band, Plane, each_band
 from xla_backend.tuned.reductions import reduce_lines
 from xla_backend.tuned.results import Result
+from xla_backend.tuned.sliding import Taps, slide
+
+_SUM = SUM._replace(identity=0.0)  # That is the padding.
 
 
 def is_narrow(inputs: int, outputs: int) -> bool:
@@ -34,7 +38,7 @@ def convolve(
     kernel = kernel.reshaped((*windows.window, group, outputs))
     kernel = kernel if bands.is_planar else dense(plan, kernel)
 
-    def step(plane: Plane, totals: list[Value], taps: list[tuple[Tap, list[Value]]]) -> list[Value]:
+    def step(plane: Plane, totals: list[Value], taps: Taps) -> list[Value]:
         for member in range(group):
             for tap, cells in taps:
                 weight = plane.cursor(*tap, member).read(kernel)
@@ -42,7 +46,7 @@ def convolve(
                 totals = [_member(cell, member, group).fma(weight, total) for cell, total in pairs]
         return totals
 
-    bands.fold(plan, result, order, SUM._replace(identity=0.0), step)
+    slide(plan, bands, result, order, _SUM, step)
 
 
 def kernel_gradient(
@@ -52,11 +56,11 @@ def kernel_gradient(
     outputs = grad.dims[-1]
     grad, _ = as_image(dense(plan, grad), windows)
     x, windows = as_image(_for_each_output(x, outputs), windows)
-    bands = Bands(plan, x, windows)
+    bands = Bands(plan, x, windows, grad.dims[1:3])
     dims = x.dims[0], bands.rows.number, *windows.window, group, outputs
     parts = plan.temporary(dtypes.float32, dims)
     with plan.kernel("kernel_gradient", parts) as code:
-        for band in bands.each(code, SUM._replace(identity=0.0)):
+        for band in each_band(code, bands, _SUM):
             for plane in band.planes():
                 _sum_over_band(band, plane, grad, parts)
     lines = parts.reshaped((dims[0] * dims[1], dims[2] * dims[3] * group, outputs))

@@ -63,7 +63,7 @@ class Graph:
 
 
 class Group:
-    """The node `root`, and what it takes in. The arrays that are `stored` exist in memory anyway."""
+    """The node `root`, and what it takes in. The `stored` arrays exist in memory anyway."""
 
     def __init__(
         self, graph: Graph, root: int, stored: Container[Var], *, takes_formulas: bool

@@ -7,7 +7,6 @@ from typing import Any
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.shapes import Dims
-from xla_backend.native.cursor import Output
 from xla_backend.native.formulas import Formula, arranged
 from xla_backend.native.views import View
 from xla_backend.tuned.lines import FEWEST_LANES
@@ -44,11 +43,7 @@ def _times_vector(plan: Plan, result: Result, matrix: View, vector: View) -> Non
         terms = arranged(terms, (0, 2, 1), (batch, depth, rows))
     else:
         terms = arranged(terms, None, (batch * rows, depth))
-
-    def output(dims: Dims) -> Output:
-        return result.output(plan, dims)
-
-    reduce_lines(plan, SUM, terms, output)
+    reduce_lines(plan, SUM, terms, functools.partial(result.output, plan))
 
 
 def _as_matrices(x: View, batch: Dims, summed: Dims) -> View:

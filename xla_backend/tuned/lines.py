@@ -1,7 +1,7 @@
 """Passes along one axis of an array, written once for both ways that it can lie in memory.
 
-A last axis is a row, whose lanes are combined at the end. Along any other axis, each lane has a line
-of its own, and what is known of those lines is kept in memory.
+A last axis is a row, whose lanes are combined at the end. Along any other axis, each lane has a
+line of its own, and what is known of those lines is kept in memory.
 """
 
 from __future__ import annotations

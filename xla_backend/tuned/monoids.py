@@ -32,6 +32,12 @@ def flip_negatives(bits: Value) -> Value:
     return bits ^ (bits >> 31 & MOST)
 
 
+def rank(x: Value) -> Value:
+    """Integers in the order of floats, where the zeros tie, and all NaNs do at the top."""
+    bits = x.bits_as(INT)
+    return x.is_nan().select(MOST, (bits < 0).select(-(bits & MOST), bits))
+
+
 def with_position(key: Value, position: Value) -> Value:
     """Long integers that are ordered by `key`, and then by `position`, which is their low half."""
     return position.spread(key.lanes).woven(key).bits_as(LONG)

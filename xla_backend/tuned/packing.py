@@ -23,7 +23,7 @@ def _slab_depths(cuts: Blocking, slab: Index) -> Span:
 
 
 class LeftOperand:
-    """It is read where it lies, unless it is transposed. Then it is copied, some tiles at a time."""
+    """It is read where it lies, unless it is transposed. Then it is copied in chunks."""
 
     def __init__(self, code: Kernel, cuts: Blocking, a: View) -> None:
         self.code, self.cuts, self.a = code, cuts, a

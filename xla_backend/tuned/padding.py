@@ -82,7 +82,11 @@ def fill_margins(
 
 
 def copy_line(
-    code: Kernel, x: View, position: Sequence[Index], line: Memory, change: Callable[[Value], Value]
+    code: Kernel,
+    x: View,
+    position: Sequence[Index],
+    line: Memory,
+    change: Callable[[Value], Value] = lambda value: value,
 ) -> None:
     """Copies the last axis of `x` at `position`."""
     for place, mask in code.vectors(x.dims[-1]):
@@ -95,10 +99,10 @@ def _copy_row(code: Kernel, x: View, position: Sequence[Index], line: Memory, sp
     *outer, size, channels = x.dims
     flat = arranged(x, None, (*outer, size * channels))
     if spacing == 1 and flat.is_dense(-1):
-        copy_line(code, flat, position, line, lambda value: value)
+        copy_line(code, flat, position, line)
     elif x.is_dense(-2) and x.is_even(-1):
         source = code.address(x, *position, 0, 0)
         transpose(source, x.stride(-1), channels, size, line, spacing * channels)
     else:
         for place in code.loop(0, size):
-            copy_line(code, x, (*position, place), line.at(place * spacing * channels), lambda v: v)
+            copy_line(code, x, (*position, place), line.at(place * spacing * channels))

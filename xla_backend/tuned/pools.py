@@ -12,19 +12,23 @@ from xla_backend.native.formulas import arranged
 from xla_backend.native.memory import Memory
 from xla_backend.native.values import FLOAT, INT, Index, Value
 from xla_backend.native.views import View
-from xla_backend.tuned.bands import MOST_TAPS, Band, Bands, Plane, Tap
+from xla_backend.tuned.bands import MOST_TAPS, Bands
 from xla_backend.tuned.maps import dense
-from xla_backend.tuned.monoids import MAXIMUM, MOST, SUM, Monoid
+from xla_backend.tuned.monoids import MAXIMUM, MOST, SUM, Monoid, rank
 from xla_backend.tuned.padding import is_modest
 from xla_backend.tuned.plan import Plan, Tuned, divide_up
+from xla_backend.tuned.planes import Band, Plane, each_band
 from xla_backend.tuned.results import Result
+from xla_backend.tuned.sliding import Taps, slide
+
+_RANKS = Monoid(INT, -MOST, Value.max, rank)  # Padding is below -inf.
 
 
 def pool(is_max: bool, plan: Plan, result: Result, x: View, **how: Any) -> None:
     order, dims, windows = _geometry(x.dims, **how)
     monoid = MAXIMUM if is_max else SUM
 
-    def step(plane: Plane, totals: list[Value], taps: list[tuple[Tap, list[Value]]]) -> list[Value]:
+    def step(plane: Plane, totals: list[Value], taps: Taps) -> list[Value]:
         for _, cells in taps:
             totals = list(map(monoid.combine, totals, cells))
         return totals
@@ -36,7 +40,7 @@ def pool(is_max: bool, plan: Plan, result: Result, x: View, **how: Any) -> None:
         return total / ((down[1] - down[0]) * (across[1] - across[0])).to(FLOAT)
 
     bands = Bands(plan, arranged(x, order, dims), windows, may_be_planar=True)
-    bands.fold(plan, result, order, monoid, step, finish)
+    slide(plan, bands, result, order, monoid, step, finish)
 
 
 def max_pool_gradient(plan: Plan, result: Result, grad: View, x: View, **how: Any) -> None:
@@ -50,9 +54,9 @@ def max_pool_gradient(plan: Plan, result: Result, grad: View, x: View, **how: An
     output = result.output(plan, dims, order)
     with plan.kernel("max_pool_gradient", output.target) as code:
         sums = code.scratch(bands.planes * bands.plane_size)
-        for band in bands.each(code, _RANKS):
+        for band in each_band(code, bands, _RANKS):
             for plane in band.planes():
-                own = _beside(plane, band, sums)
+                own = sums.at(band.start_of(plane.channel))
                 for place in code.loop(0, bands.plane_size, code.lanes):
                     own.store(place, code.vector(0, FLOAT))
                 for row in code.loop(band.top, band.rows[1]):
@@ -66,21 +70,10 @@ def max_pool_gradient(plan: Plan, result: Result, grad: View, x: View, **how: An
                 start = (row + top - band.top * down) * bands.width + left
                 for column in code.loop(0, dims[2]):
                     for plane in band.planes():
-                        total = _beside(plane, band, sums).load((start + column) * bands.cell)
+                        total = sums.at(band.start_of(plane.channel)).load(
+                            (start + column) * bands.cell
+                        )
                         plane.cursor(band.image, row, column).write(output, total)
-
-
-def _rank(x: Value) -> Value:
-    """Integers in the order of the floats, where the zeros tie, and NaNs do at the top."""
-    bits = x.bits_as(INT)
-    return x.is_nan().select(MOST, (bits < 0).select(-(bits & MOST), bits))
-
-
-_RANKS = Monoid(INT, -MOST, Value.max, _rank)  # Padding is below -inf.
-
-
-def _beside(plane: Plane, band: Band, sums: Memory) -> Memory:
-    return sums.at((plane.channel - band.channels[0]) * (band.bands.plane_size // band.bands.cell))
 
 
 def _send(band: Band, plane: Plane, grad: View, sums: Memory, row: Index, column: Index) -> None:
@@ -91,8 +84,8 @@ def _send(band: Band, plane: Plane, grad: View, sums: Memory, row: Index, column
         functools.reduce(Value.max, ranks),
         plane.cursor(band.image, row, column).read(grad),
     )
-    for place, rank in zip(places, ranks, strict=True):
-        wins = rank.equals(best)
+    for place, own in zip(places, ranks, strict=True):
+        wins = own.equals(best)
         sums.store(place, sums.load(place) + wins.select(left, 0.0))
         left = wins.select(0.0, left)
 

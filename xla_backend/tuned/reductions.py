@@ -13,7 +13,7 @@ from xla_backend.native.values import FLOAT, INT, LONG, Value
 from xla_backend.native.views import View
 from xla_backend.tuned.lines import Lines, dims_around, fills_lanes
 from xla_backend.tuned.maps import cycles_of, in_form
-from xla_backend.tuned.monoids import LEAST, MONOIDS, MOST, Monoid, with_position
+from xla_backend.tuned.monoids import MONOIDS, Monoid, rank, with_position
 from xla_backend.tuned.plan import Plan, Tuned
 from xla_backend.tuned.results import Result
 
@@ -86,12 +86,11 @@ def position(is_max: bool, plan: Plan, result: Result, x: Array, *, axis: int) -
     output = result.output(plan, lines.result_dims)
 
     def term(at: Cursor) -> Value:
-        key = value = at.read(x)
-        if value.element == FLOAT:  # The two zeros tie.
-            bits = value.bits_as(INT)
-            key = (bits < 0).select(-(bits & MOST), bits)
-        key = ~key if is_max else key
-        key = value.is_nan().select(LEAST, key) if value.element == FLOAT else key
+        value = at.read(x)
+        if value.element == FLOAT:  # A NaN wins either way.
+            key = ~rank(value if is_max else -value)
+        else:
+            key = ~value if is_max else value
         place = at.position[1]
         places = at.code.positions(place) if lines.are_rows else at.code.index(place).to(INT)
         return with_position(key, places)
