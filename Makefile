@@ -16,11 +16,13 @@ test: $(VENV)/installed-dev
 	$(PYTEST) tests
 	$(CONFORMANCE) --backend reference
 	$(CONFORMANCE) --backend xla --depth quick
+	$(CONFORMANCE) --backend xla,tune=off -k xla_faults
 
 test-all: $(VENV)/installed-dev
 	$(PYTEST) tests
 	$(CONFORMANCE) --backend reference --depth full
 	$(CONFORMANCE) --backend xla --depth full
+	$(CONFORMANCE) --backend xla,tune=off --depth full
 
 # Downloads pretrained weights, and compares with ONNX Runtime and PyTorch.
 test-models: $(VENV)/installed-torch-backend

@@ -37,7 +37,11 @@ def waited(function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def rows(backend: XlaBackend) -> Iterator[Row]:
-    backends = {"guarded": backend, "unguarded": Unguarded(backend.device, tune=backend.tuned)}
+    backends = {
+        "guarded": XlaBackend(backend.device, tune=False),
+        "unguarded": Unguarded(backend.device),
+        "tuned": backend,
+    }
     rng = np.random.default_rng(0)
     arrays = [rng.standard_normal(dims, np.float32) for dims in [(4096, 1024), (1024,)]]
     buffers = [backend.buffer(x) for x in arrays]

@@ -20,10 +20,10 @@ from xla_backend import XlaBackend
 
 
 class Unguarded(XlaBackend):
-    """The same lowerings, without the guards."""
+    """The plain lowerings, without the guards."""
 
-    def __init__(self, device: str = "cpu", *, tune: bool = True) -> None:
-        super().__init__(device, tune=tune)
+    def __init__(self, device: str = "cpu") -> None:
+        super().__init__(device, tune=False)
         self.kernels = self.unguarded_kernels()
 
     def guarded(self, program: ca.Program) -> tuple[ca.Program, dict[str, str | bool]]:

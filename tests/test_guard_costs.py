@@ -36,7 +36,7 @@ def build(call, dtype="float32", dims=(128, 128)):
 
 
 def optimised(program):
-    return ca.get_backend("xla").compile(program).hlo
+    return ca.get_backend("xla,tune=off").compile(program).hlo
 
 
 def full_arrays_written(program):
