@@ -53,7 +53,7 @@ class Backend(abc.ABC):
         if not isinstance(program, Program):
             raise ArgumentError(f"compile expects the Program that build returns, got {program!r}")
         donated = donated_positions(program, donate)
-        return self.load(self.prepare(program), donated)
+        return self.load(self.prepare(program, donated), donated)
 
     def buffer(self, data: Any, dtype: DTypeLike | None = None) -> Buffer:
         """A copy of `data` on the device. With `dtype`, every element must fit that dtype."""
@@ -108,7 +108,7 @@ class Backend(abc.ABC):
         """Backends for which this is equal can use each other's buffers."""
         return self
 
-    def prepare(self, program: Program) -> Program:
+    def prepare(self, program: Program, donated: Sequence[int] = ()) -> Program:
         """The program to `load`. An override can rewrite it while its composites are whole."""
         return decompose(program, self)
 

@@ -161,7 +161,9 @@ def rows(d):
     if d.pick(True, False):
         return d.f.take(x, indices, axis=d.pick(0, x.rank - 2))
     axes = {"offset_axes": range(1, x.rank), "collapsed_axes": [0], "indexed_axes": [0]}
-    return d.f.scatter(x, indices, d.array(indices.dims[0], *x.dims[1:]), mode="add", **axes)
+    count = indices.dims[0]
+    updates = x[:count] if count <= x.dims[0] else d.array(count, *x.dims[1:])
+    return d.f.scatter(x, indices, updates, mode="add", **axes)
 
 
 def long_sort(d):
@@ -194,7 +196,7 @@ USES = [
 def check(backend, use, seed):
     d = Draw(seed)
     program = d.f.build(d.after(use(d)))
-    (actual,), (expected,) = (
-        each.compile(program)(*d.arrays) for each in (backend, ca.get_backend("reference"))
-    )
+    donate = [var.name for var in program.parameters if var.shape == program.outputs[0].shape]
+    (actual,) = backend.compile(program, donate=donate[-1:])(*d.arrays)
+    (expected,) = ca.get_backend("reference").compile(program)(*d.arrays)
     np.testing.assert_allclose(actual, expected, rtol=1e-5, atol=2e-5, err_msg=str(program))

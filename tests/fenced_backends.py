@@ -31,7 +31,7 @@ def fenced(dtype, dims, at_end):
     return memory[start : start + size].view(dtype).reshape(dims)
 
 
-def run_fenced(*operands, name, launch, shapes, scratch, in_place):
+def run_fenced(*operands, name, launch, shapes, scratch, over, cycles):
     """Runs a kernel against each fence, as its last worker, and compares the two runs."""
     runs = []
     for at_end in (True, False):
@@ -39,9 +39,9 @@ def run_fenced(*operands, name, launch, shapes, scratch, in_place):
         for copy, x in zip(inputs, operands, strict=True):
             copy[...] = x
         results = [fenced(*shape.key, at_end) for shape in shapes]
-        if in_place:
-            inputs[0] = results[0]
-            results[0][...] = operands[0]
+        if over is not None:
+            inputs[over] = results[0]
+            results[0][...] = operands[over]
         rows = fenced(np.float32, (launch.workers, scratch), at_end)
         _call(launch, [np.zeros(0), *inputs], [*results, rows], (launch.workers - 1) * at_end)
         runs.append([x.copy() for x in results])
@@ -67,8 +67,10 @@ class Fenced(ReferenceBackend):
     flushes_subnormals = True
     changes = (("cache", 1 << 13), ("workers", 3))
 
-    def prepare(self, program):
-        return tune(program, self, this_machine()._replace(**dict(self.changes)), Sizes(1, 1))
+    def prepare(self, program, donated=()):
+        return tune(
+            program, self, this_machine()._replace(**dict(self.changes)), Sizes(1, 1), donated
+        )
 
     def load(self, program, donated):
         runner = ReferenceBackend()

@@ -30,7 +30,7 @@ _NO_PLATFORM = "portable"  # For a name that it does not know, JAX uses no libra
 
 
 class XlaExecutable(ca.Executable):
-    """A program that XLA has compiled. Calls return before the work is done."""
+    """A program that XLA has compiled. A long call returns before the work is done."""
 
     __slots__ = ("_compiled", "_lowered")
 
@@ -108,9 +108,9 @@ class XlaBackend(ca.Backend):
             raise ValueError("it is not in row-major order")
         return array, ca.Shape(array.dtype, array.shape)
 
-    def prepare(self, program: ca.Program) -> ca.Program:
+    def prepare(self, program: ca.Program, donated: Sequence[int] = ()) -> ca.Program:
         if self.tuned and is_large(program, self.sizes) and (machine := self.machine()):
-            return tune(program, self, machine, self.sizes)
+            return tune(program, self, machine, self.sizes, donated)
         return super().prepare(program)
 
     def load(self, program: ca.Program, donated: Sequence[int]) -> XlaExecutable:

@@ -11,10 +11,12 @@ import jax
 import compute_api as ca
 from compute_api.dtypes import HostArray
 from compute_api.interpreter import Interpreter
-from xla_backend.native.runtime import NATIVE, Launch, call_kernel, table_shape
+from xla_backend.native.runtime import NATIVE, Launch, call_kernel, seeming_costly, table_shape
 
 # XLA copies and hashes a literal in pass after pass, so larger constants go in as arguments.
 MAX_LITERAL_BYTES = 1 << 14
+
+_LONG_CYCLES = 30_000_000  # Beside this much work, to hand it to another thread costs nothing.
 
 
 def lower(
@@ -35,6 +37,10 @@ def lower(
 def launches_in(program: ca.Program) -> list[Launch]:
     """The rows of its table of native kernels."""
     return list(dict.fromkeys(x.attributes["launch"] for x in program.walk() if x.op == NATIVE))
+
+
+def _is_long(program: ca.Program) -> bool:
+    return sum(x.attributes["cycles"] for x in program.walk() if x.op == NATIVE) > _LONG_CYCLES
 
 
 def trace(
@@ -58,7 +64,8 @@ def trace(
         tracing.kernels = {**backend.kernels, "constant": constant}
         if launches:
             rows = {launch: row for row, launch in enumerate(launches)}
-            tracing.kernels[NATIVE] = functools.partial(call_kernel, arguments[-1], rows)
+            table = seeming_costly(arguments[-1]) if _is_long(program) else arguments[-1]
+            tracing.kernels[NATIVE] = functools.partial(call_kernel, table, rows)
         return Interpreter(program, tracing)(*arguments[:count])
 
     traced.__name__ = re.sub(r"\W", "_", program.name, flags=re.ASCII)[:64]

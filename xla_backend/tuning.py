@@ -9,6 +9,7 @@ import compute_api as ca
 from compute_api import dtypes
 from compute_api.decomposition import decompose
 from compute_api.kernels import KernelTable
+from compute_api.program import Var
 from compute_api.rewriting import Call, Rewriter, rewrite
 from xla_backend.native.machine import Machine
 from xla_backend.native.runtime import NATIVE
@@ -27,7 +28,9 @@ _WIDENED = frozenset(
 _ELEMENTWISE_COMPOSITES = ("gelu", "silu")
 
 
-def tune(program: ca.Program, backend: ca.Backend, machine: Machine, sizes: Sizes) -> ca.Program:
+def tune(
+    program: ca.Program, backend: ca.Backend, machine: Machine, sizes: Sizes, donated: Sequence[int]
+) -> ca.Program:
     """`program` as native nodes, and ops that `backend` has kernels for."""
     program = improve(program)
     if any(var.shape.dtype in _HALVES for node in program.walk() for var in node.operands):
@@ -36,8 +39,19 @@ def tune(program: ca.Program, backend: ca.Backend, machine: Machine, sizes: Size
     whole = {op: ca.Kernel(_unused, dtypes=[dtypes.float32]) for op in _ELEMENTWISE_COMPOSITES}
     for op in tuned_ops().keys() - backend.kernels.keys():
         whole[op] = ca.Kernel(_unused, accepts=_with_arrays(tuned_ops()[op].accepts))
-    program = fuse(decompose(program, _with_kernels(backend, whole)), machine, sizes)
+    program = decompose(program, _with_kernels(backend, whole))
+    program = fuse(program, machine, sizes, _donations(program, donated))
     return decompose(program, _with_kernels(backend, {NATIVE: _unused}))
+
+
+def _donations(program: ca.Program, donated: Sequence[int]) -> dict[Var, Var]:
+    """For each output that takes a parameter's memory, that parameter. JAX pairs them in order."""
+    waiting, pairs = [program.parameters[position] for position in donated], {}
+    for output in program.outputs:
+        if parameter := next((var for var in waiting if var.shape == output.shape), None):
+            pairs[output] = parameter
+            waiting.remove(parameter)
+    return pairs
 
 
 def _with_kernels(backend: ca.Backend, kernels: KernelTable) -> ca.Backend:

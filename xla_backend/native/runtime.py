@@ -12,7 +12,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
+from jax import lax
 
 import compute_api as ca
 from compute_api import host
@@ -65,6 +67,15 @@ def table_shape(launches: Sequence[Launch]) -> ca.Shape:
     return ca.Shape("uint32", (len(launches), 6))
 
 
+def seeming_costly(table: jax.Array) -> jax.Array:
+    """`table`, by way of some thousands of operations.
+
+    XLA counts a kernel call as none, and runs a program with few on the caller's thread.
+    """
+    zero = lax.optimization_barrier(np.uint32(0))
+    return jnp.pad(table, [(0, 1000), (0, 0)]) ^ zero
+
+
 def call_kernel(
     table: jax.Array,
     rows: Mapping[Launch, int],
@@ -73,12 +84,16 @@ def call_kernel(
     launch: Launch,
     shapes: Sequence[ca.Shape],
     scratch: int,
-    in_place: bool,
+    over: int | None,
+    cycles: int,
 ) -> Sequence[jax.Array]:
-    """The lowering of a native node. Its workers' `scratch` floats are one more result."""
+    """The lowering of a native node. Its workers' `scratch` floats are one more result.
+
+    Its first result takes the memory of the operand at `over`, if there is one.
+    """
     results = [jax.ShapeDtypeStruct(shape.dims, shape.dtype) for shape in shapes]
     results += [jax.ShapeDtypeStruct((launch.workers, scratch), np.float32)] * (scratch > 0)
-    aliases = {1: 0} if in_place else None
+    aliases = None if over is None else {over + 1: 0}
     call = jax.ffi.ffi_call(ffi_target(launch.machine), results, input_output_aliases=aliases)
     with jax.named_scope(name):
         return call(table, *operands, row=np.int64(rows[launch]))[: len(shapes)]

@@ -21,6 +21,7 @@ _FUSED_BY_XLA = MOVES.union(
     ["acos", "acosh", "asin", "asinh", "atan2", "cbrt", "clz", "complex", "concatenate", "conj"],
     ["dynamic_slice", "dynamic_update_slice", "gather", "imag", "pad", "popcount", "pow", "real"],
     ["reduce_precision", "rem", "round", "sign", "tan"],
+    ["reduce_max", "reduce_min", "reduce_prod", "reduce_sum"],
 ) - {"constant"}
 
 

@@ -19,6 +19,8 @@ from xla_backend.tuned.plan import Plan, Tuned
 from xla_backend.tuned.products import multiply
 from xla_backend.tuned.results import Result
 
+_FEWEST_OUTPUTS = 3
+
 
 class _Convolution(NamedTuple):
     """Each view is (batch, *spatial, channels). For the kernel, inputs count as its batch."""
@@ -153,6 +155,10 @@ def _accepts(x: ca.Shape, kernel: ca.Shape, **how: Any) -> bool:
     padded_size = x.size // math.prod(sizes) * math.prod(windows.padded_dims(tuple(sizes)))
     return (
         x.dtype == dtypes.float32
+        and (
+            kernel[kernel_axes[0]] >= _FEWEST_OUTPUTS
+            or how["feature_groups"] * how["batch_groups"] > 1
+        )
         and x.rank > 2
         and is_modest(windows, sizes)
         and padded_size < 2**31

@@ -7,31 +7,38 @@ views wherever a kernel reads them. All else is left to XLA.
 
 import dataclasses
 import math
+from collections.abc import Mapping
 
 import compute_api as ca
-from compute_api.program import Region, Var, map_regions, regions_in
+from compute_api.program import Region, Var
 from xla_backend.native.cursor import Output
 from xla_backend.native.elementwise import TRANSCENDENTAL
 from xla_backend.native.formulas import Array, Formula, parts_of, views_of
 from xla_backend.native.machine import Machine
 from xla_backend.native.views import View
+from xla_backend.passes.editing import with_regions
 from xla_backend.tuned.choices import Kind, Sizes, is_large, tuned_ops
 from xla_backend.tuned.grouping import Graph, Group
-from xla_backend.tuned.maps import write
+from xla_backend.tuned.maps import needs_gather, write
 from xla_backend.tuned.plan import Plan
 from xla_backend.tuned.results import Result, is_rearrangement
 
 
-def fuse(program: ca.Program, machine: Machine, sizes: Sizes) -> ca.Program:
-    """`program`, with native nodes."""
+def fuse(
+    program: ca.Program, machine: Machine, sizes: Sizes, successions: Mapping[Var, Var]
+) -> ca.Program:
+    """`program`, with native nodes. `successions` has the parameter that an output replaces."""
     if not is_large(program, sizes):
         return program
-    return dataclasses.replace(program, nodes=_Fuser(program, machine, sizes).nodes())
+    return dataclasses.replace(program, nodes=_Fuser(program, machine, sizes, successions).nodes())
 
 
 class _Fuser:
-    def __init__(self, program: ca.Program, machine: Machine, sizes: Sizes) -> None:
+    def __init__(
+        self, program: ca.Program, machine: Machine, sizes: Sizes, successions: Mapping[Var, Var]
+    ) -> None:
         self._graph, self._machine, self._sizes = Graph(program, sizes), machine, sizes
+        self._successions = successions
         self._stored = set(program.outputs)
         self._read_natively: set[Var] = set()
         self._left_to_xla: set[int] = set()
@@ -69,21 +76,40 @@ class _Fuser:
         for view in views_of(formula):
             if view.buffer and self._can_lead(view, formula, group):
                 return self._tuned(graph.makers[view.buffer], Output(formula, view, target))
-        if not is_worth or (not is_wanted and self._is_better_in_xla(root, formula)):
+        if not is_worth or self._is_better_in_xla(node, formula):
             return []
         plan = Plan(self._machine, node.location)
         write(plan, formula, target)
-        return plan.nodes
+        return self._in_place(plan.nodes, formula, target)
 
     def _tuned(self, index: int, epilogue: Output | None) -> list[ca.Node]:
         node = self._graph.nodes[index]
         tuned, plan = tuned_ops()[node.op], Plan(self._machine, node.location)
         group = Group(self._graph, index, self._stored, takes_formulas=tuned.takes_formulas)
         results = [Result(var, epilogue) for var in node.results]
-        tuned.write(plan, *results, *map(group.array, node.operands), **node.attributes)
+        operands = [group.array(var) for var in node.operands]
+        tuned.write(plan, *results, *operands, **node.attributes)
         for step in plan.afterwards:
             step()
-        return plan.nodes
+        if epilogue is None:
+            return plan.nodes
+        return self._in_place(plan.nodes, epilogue.formula, epilogue.target, *operands)
+
+    def _in_place(
+        self, nodes: list[ca.Node], formula: Array, target: View, *others: Array
+    ) -> list[ca.Node]:
+        """Lets the last kernel write over the parameter that its result replaces.
+
+        XLA would copy that first. The kernel must read each element of it just as it writes there.
+        """
+        old, last = target.buffer and self._successions.get(target.buffer), nodes[-1]
+        if old is None or old in self._stored or old not in last.operands:
+            return nodes
+        views = [view for view in views_of(formula) if view.buffer is old]
+        if views != [View.of(old)] or any(v.buffer is old for x in others for v in views_of(x)):
+            return nodes
+        attributes = {**last.attributes, "over": last.operands.index(old)}
+        return [*nodes[:-1], last._replace(attributes=attributes)]
 
     def _can_lead(self, view: View, formula: Array, group: Group) -> bool:
         """Whether `formula` can be the epilogue of the op whose result `view` shows."""
@@ -99,9 +125,9 @@ class _Fuser:
             and is_rearrangement(view)
         )
 
-    def _is_better_in_xla(self, root: Var, formula: Array) -> bool:
-        """Whether XLA would make one loop of it and a neighbour, and has no slow op to run."""
-        graph = self._graph
+    def _is_better_in_xla(self, node: ca.Node, formula: Array) -> bool:
+        """Whether XLA would make one loop of it and a neighbour, or make a better loop."""
+        graph, (root,) = self._graph, node.results
         if any(isinstance(x, Formula) and x.op in TRANSCENDENTAL for x in parts_of(formula)):
             return False
         whole = [view for view in views_of(formula) if view.distinct == math.prod(view.dims)]
@@ -112,14 +138,23 @@ class _Fuser:
             and graph.nodes[user].op != "reshape"
             for user in graph.users[root]
         )
-        return joins_maker or joins_users
+        # Its loop touches only what changes, as when a mask picks one row of a cache.
+        keeps_most = node.op == "where" and self._successions.get(root) in node.operands[1:]
+        return (
+            joins_maker or joins_users or keeps_most or needs_gather(formula, self._machine.lanes)
+        )
 
     def _with_fused_regions(self, node: ca.Node) -> ca.Node:
         if node.op not in ("cond", "switch", "while_loop"):  # Other regions work on scalars.
             return node
 
         def fused(region: Region[Var]) -> Region[Var]:
-            return Region(fuse(region.program, self._machine, self._sizes), region.captures)
+            program, sizes, state = region.program, self._sizes, {}
+            if node.op == "while_loop":  # There XLA runs small ops without a call for each.
+                sizes = sizes._replace(small=max(sizes.small, sizes.large // 4))
+            if region is node.attributes.get("body"):
+                pairs = zip(program.outputs, program.parameters, strict=False)
+                state = {new: old for new, old in pairs if new.shape == old.shape}
+            return Region(fuse(program, self._machine, sizes, state), region.captures)
 
-        attributes = map_regions(node.attributes, fused)
-        return node._replace(attributes=attributes, regions=tuple(regions_in(attributes)))
+        return with_regions(node, fused)

@@ -9,6 +9,7 @@ from compute_api.program import Var
 from xla_backend.native.formulas import Array, Formula, filled, with_views
 from xla_backend.native.views import IrregularError, View
 from xla_backend.tuned.choices import Kind, Sizes, kind_of, moved, tuned_ops
+from xla_backend.tuned.demand import left_to_xla
 
 _LARGEST_GROUP = 160  # Nodes. It keeps formulas well within Python's depth of recursion.
 _CHEAP = {"add", "convert", "greater", "less", "maximum", "mul", "neg", "not_equal", "sub"}
@@ -22,6 +23,8 @@ class Graph:
     def __init__(self, program: ca.Program, sizes: Sizes) -> None:
         self.nodes, self.outputs = program.nodes, set(program.outputs)
         self.kinds = [kind_of(node, sizes) for node in self.nodes]
+        for index in left_to_xla(program, self.kinds):
+            self.kinds[index] = Kind.FOREIGN
         self.makers = {var: i for i, node in enumerate(self.nodes) for var in node.results}
         self.users: dict[Var, set[int]] = defaultdict(set)
         for i, node in enumerate(self.nodes):

@@ -42,6 +42,8 @@ def scatter(plan: Plan, result: Result, x: View, indices: View, updates: View, *
     (_, size, width), count = _around(x.dims, 0), math.prod(indices.dims)
     x = x if x.buffer and x == View.of(x.buffer) else stored(plan, x)
     target, indices = View.of(result.var).reshaped((size, width)), indices.reshaped([count])
+    # The kernel writes over `x`.
+    indices, updates = (stored(plan, y) if y.buffer is x.buffer else y for y in (indices, updates))
     updates = dense(plan, updates.reshaped((count, width)))
     rows = cut(size, min(plan.task_count(count * width), plan.machine.workers))
     with plan.kernel("scatter", target, over=x) as code:

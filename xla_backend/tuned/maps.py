@@ -3,7 +3,9 @@
 import math
 from collections.abc import Sequence
 
+import compute_api as ca
 from compute_api import dtypes
+from compute_api.program import Var
 from compute_api.shapes import Dims
 from xla_backend.native.cursor import Cursor
 from xla_backend.native.elementwise import TRANSCENDENTAL
@@ -12,7 +14,7 @@ from xla_backend.native.views import IrregularError, View, merged
 from xla_backend.tuned.plan import Plan, cut, divide_up
 from xla_backend.tuned.transposing import transpose
 
-_SHORTEST_TRANSPOSED = 3
+_SHORTEST_TRANSPOSED = 6
 
 
 def write(plan: Plan, array: Array, target: View) -> None:
@@ -68,6 +70,13 @@ def in_form(plan: Plan, array: Array, order: Dims | None, dims: Dims) -> Array:
         return arranged(array, None, dims)
     except IrregularError:
         return stored(plan, array).reshaped(dims)
+
+
+def needs_gather(array: Array, lanes: int) -> bool:
+    """Whether `write` would load some of it an element at a time."""
+    dims = _as_matrix(array, View.of(Var(ca.Shape(array.dtype, array.dims))), lanes)
+    views = [view.reshaped(dims) for view in views_of(array) if not _is_transposed(view)]
+    return not all(view.is_even(1, lanes) and -1 <= view.stride(1) <= 2 for view in views)
 
 
 def cycles_of(array: Array) -> int:

@@ -27,11 +27,14 @@ def _norm_of(line: Line, x: Array, affine: list[Array], output: Output, epsilon:
     count = float(x.dims[1])
     if offsets:
         total = line.fold(SUM, lambda at: line.keep(at, at.read(x)))
-        mean = line.once(lambda at: total(at) / count)
+        rough = line.once(lambda at: total(at) / count)
+        # The rounding of a large mean would be all that is left of equal elements.
+        left = line.fold(SUM, lambda at: line.keep(at, line.kept(at) - rough(at)))
+        correction = line.once(lambda at: left(at) / count)
 
     def square(at: Cursor) -> Value:
         prefetch_next_row(at, x, output.target)
-        centred = line.keep(at, line.kept(at) - mean(at) if offsets else at.read(x))
+        centred = line.keep(at, line.kept(at) - correction(at) if offsets else at.read(x))
         return centred * centred
 
     squares = line.fold(SUM, square)

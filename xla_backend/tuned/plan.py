@@ -36,6 +36,7 @@ class Plan:
 
     def __init__(self, machine: Machine, location: Location) -> None:
         self.machine, self.lanes, self._location = machine, machine.lanes, location
+        self._cycles = 0
         self.nodes: list[ca.Node] = []
         self.afterwards: list[Callable[[], None]] = []
         """Steps that follow the op's own kernels."""
@@ -56,13 +57,16 @@ class Plan:
             "launch": Launch(code.text(), self.machine, code.task_count, workers),
             "shapes": tuple(var.shape for var in code.results),
             "scratch": code.scratch_bytes // 4,
-            "in_place": over is not None,
+            "over": None if over is None else 0,
+            "cycles": self._cycles,
         }
         operands, results = tuple(code.operands), tuple(code.results)
+        self._cycles = 0
         self.nodes.append(ca.Node(NATIVE, operands, attributes, results, self._location, ()))
 
     def task_count(self, cycles: float) -> int:
-        """How many tasks to cut this much work into."""
+        """How many tasks to cut this much work into, for the next kernel."""
+        self._cycles = int(cycles)
         count, workers = int(cycles // _TASK_CYCLES), self.machine.workers
         return (
             max(1, count) if count < workers else workers * min(count // workers, _TASKS_PER_WORKER)

@@ -13,6 +13,7 @@ from xla_backend.native.memory import Memory
 from xla_backend.native.values import FLOAT, INT, Index, Value
 from xla_backend.native.views import View
 from xla_backend.tuned.bands import MOST_TAPS, Bands
+from xla_backend.tuned.lines import FEWEST_LANES
 from xla_backend.tuned.maps import dense
 from xla_backend.tuned.monoids import MAXIMUM, MOST, SUM, Monoid, rank
 from xla_backend.tuned.padding import is_modest
@@ -21,6 +22,7 @@ from xla_backend.tuned.planes import Band, Plane, each_band
 from xla_backend.tuned.results import Result
 from xla_backend.tuned.sliding import Taps, slide
 
+_FEWEST_PLANAR = 3
 _RANKS = Monoid(INT, -MOST, Value.max, rank)  # Padding is below -inf.
 
 
@@ -114,10 +116,14 @@ def _geometry(dims: Dims, **how: Any) -> tuple[Dims, Dims, Windows]:
 
 
 def _accepts(most_taps: int, *shapes: ca.Shape, **how: Any) -> bool:
-    x, (_, dims, windows) = shapes[-1], _geometry(shapes[-1].dims, **how)
+    x, (order, dims, windows) = shapes[-1], _geometry(shapes[-1].dims, **how)
+    if x.dtype != dtypes.float32 or len(dims) != 4:
+        return False
+    rows, columns = windows.output_dims(dims[1:3])
+    # Planar bands work on several rows at once. A gradient's never are planar.
+    is_planar = len(shapes) == 1 and (order[-1] != x.rank - 1 or dims[3] == 1)
     return (
-        x.dtype == dtypes.float32
-        and len(dims) == 4
+        (min(rows, columns) >= _FEWEST_PLANAR if is_planar else dims[3] >= FEWEST_LANES)
         and max(windows.window) <= MOST_TAPS
         and math.prod(windows.window) <= most_taps
         and is_modest(windows, dims[1:3])
