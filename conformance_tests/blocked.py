@@ -42,6 +42,9 @@ def _products() -> Iterator[_Use]:
             {"contracting_axes": ([int("x" not in flipped)], [int("y" in flipped)])},
         )
 
+    for size in (3, 4):
+        axes = {"contracting_axes": ([2], [1]), "batch_axes": ([0], [0])}
+        yield f"batch-of-{size}-by-{size}", [(500, size, size)] * 2, axes
     yield product("one-row", 1, 700, 301)
     yield product("one-column", 301, 700, 1)
     yield product("5-columns", 130, 70, 5)
@@ -61,6 +64,8 @@ def _convolutions() -> Iterator[_Use]:
     def conv(title: str, x: Sequence[int], kernel: Sequence[int], **attributes: Any) -> _Use:
         return title, [x, kernel], {"padding": _MARGIN, **attributes}
 
+    for outputs in (2, 3):
+        yield conv(f"{outputs}-outputs", (1, 21, 22, 10), (3, 3, 10, outputs))
     yield conv("few-pixels", (1, 7, 7, 130), (3, 3, 130, 80))
     yield conv("three-channels", (1, 45, 47, 3), (7, 7, 3, 24), strides=2)
     yield conv("planar", (2, 19, 21, 23), (37, 19, 3, 3), layout=_PLANAR)
@@ -92,8 +97,10 @@ def _pools(*, with_gradient: bool = False) -> Iterator[_Use]:
         return title, [counts, dims] if with_gradient else [dims], attributes
 
     yield pool("bands", (1, 75, 66, 35), 3, 2, "NHWC")
-    yield pool("planar", (2, 5, 37, 71), 3, 2, "NCHW")
-    yield pool("gaps", (1, 5, 37, 71), 2, 5, "NCHW")
+    yield pool("planar", (2, 6, 37, 71), 3, 2, "NCHW")
+    yield pool("5-channels", (1, 37, 31, 5), 2, 2, "NHWC")
+    yield pool("2-rows", (1, 35, 4, 31), 2, 2, "NCHW")
+    yield pool("gaps", (1, 6, 37, 71), 2, 5, "NCHW")
     yield pool("64-taps", (1, 20, 19, 17), 8, 3, "NHWC")
     yield pool("81-taps", (1, 20, 19, 17), 9, 3, "NHWC")
 

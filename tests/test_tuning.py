@@ -67,7 +67,10 @@ def test_the_suite_has_cases_on_both_sides_of_what_the_kernels_accept():
         for case in blocked_cases(name, ca.dtypes.float32):
             if kind_of(build(case).nodes[-1], Sizes()) is not Kind.TUNED:
                 declined.add(case.name.removeprefix("blocks-"))
-    assert declined == {"5-columns", "rows-of-5", "81-taps", "depth-513"}
+    assert declined == {
+        *("5-columns", "rows-of-5", "batch-of-3-by-3", "2-outputs"),
+        *("5-channels", "2-rows", "81-taps", "depth-513"),
+    }
 
 
 def test_a_pad_becomes_part_of_a_convolution_only_if_it_adds_zeros():
@@ -92,13 +95,57 @@ def test_a_formula_that_is_read_in_two_ways_is_not_doubled_each_time():
     assert steps(program_of(smooth, (5000,))) == ["map"] * 40
 
 
+def spare_bytes(program, **options):
+    return XlaBackend().compile(program, **options)._compiled.memory_analysis().temp_size_in_bytes
+
+
+MATRIX = (512, 512)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        lambda f, x, y: x * 0.9 + y * y,
+        lambda f, x, y: x - y[:, :8] @ y[:8],
+        lambda f, x, y: f.while_loop(
+            lambda f, i, x: i < 3, lambda f, i, x: (i + 1, x * 0.9 + y), 0, x
+        )[1],
+    ],
+    ids=["elementwise", "epilogue", "loop"],
+)
+def test_an_update_is_made_in_place(code):
+    program = program_of(code, MATRIX, MATRIX)
+    assert spare_bytes(program, donate="x0") < 4 * np.prod(MATRIX) / 2
+    x, y = np.random.default_rng(0).integers(-3, 4, (2, *MATRIX)).astype("f")
+    (expected,) = ca.get_backend("reference").compile(program)(x, y)
+    np.testing.assert_allclose(
+        XlaBackend().compile(program, donate="x0")(x, y)[0], expected, 0, 1e-5
+    )
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        lambda f, x: f.take(x * 8, [3, 1]),
+        lambda f, x: f.exp(x)[0] + f.exp(x)[-1],
+        lambda f, x: f.concatenate(x, x * 2)[-4:] * 2,
+        lambda f, x: f.pad(x, 0, padding=[(1, 0)])[:-1] + f.pad(x, 0, padding=[(0, 1)])[1:],
+    ],
+    ids=["gather", "slices", "end-of-a-join", "shifts"],
+)
+def test_what_xla_would_not_store_is_not_stored(code):
+    assert spare_bytes(program_of(code, MATRIX)) < 4 * np.prod(MATRIX) / 2
+
+
+def test_a_long_program_seems_long_to_xla():
+    """Or else it runs on the caller's thread."""
+    executable = XlaBackend().compile(program_of(lambda f, x: x @ x, (1200, 1200)))
+    assert executable._compiled.cost_analysis()["flops"] > 1000
+
+
 def test_attention_needs_no_memory_for_its_scores():
     program = program_of(lambda f, x: f.attention(x, x, x, causal=True), (1, 12, 16384, 64))
-    executable = XlaBackend().compile(program)
-    assert (
-        executable._compiled.memory_analysis().temp_size_in_bytes
-        < 2**17 * 4 * this_machine().workers
-    )
+    assert spare_bytes(program) < 2**19 * this_machine().workers
 
 
 def test_machine_code_outlives_a_dropped_executable_and_then_goes():

@@ -12,7 +12,7 @@ from xla_backend.tuned.maps import dense
 from xla_backend.tuned.plan import Plan, cut, limited, round_up
 
 MOST_TAPS = 64  # Along one axis. The code for a row of them is written out.
-_WIDEST_STRIDE = 4  # Along a vector.
+WIDEST_STRIDE = 4  # Along a vector.
 
 
 class Bands:
@@ -37,7 +37,7 @@ class Bands:
             may_be_planar
             and (x.dims[3] == 1 or not x.is_dense(3))
             and x.stride(2) == 1 == windows.base_dilation[1]
-            and windows.strides[1] <= _WIDEST_STRIDE
+            and windows.strides[1] <= WIDEST_STRIDE
         )
         self.x = x if self.is_planar else dense(plan, x)
         self.cell = 1 if self.is_planar else plan.lanes

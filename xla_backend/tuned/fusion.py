@@ -12,7 +12,6 @@ from collections.abc import Mapping
 import compute_api as ca
 from compute_api.program import Region, Var
 from xla_backend.native.cursor import Output
-from xla_backend.native.elementwise import TRANSCENDENTAL
 from xla_backend.native.formulas import Array, Formula, parts_of, views_of
 from xla_backend.native.machine import Machine
 from xla_backend.native.views import View
@@ -22,6 +21,8 @@ from xla_backend.tuned.grouping import Graph, Group
 from xla_backend.tuned.maps import needs_gather, write
 from xla_backend.tuned.plan import Plan
 from xla_backend.tuned.results import Result, is_rearrangement
+
+_SLOW_IN_XLA = ("cos", "expm1", "log1p", "sin")
 
 
 def fuse(
@@ -128,7 +129,7 @@ class _Fuser:
     def _is_better_in_xla(self, node: ca.Node, formula: Array) -> bool:
         """Whether XLA would make one loop of it and a neighbour, or make a better loop."""
         graph, (root,) = self._graph, node.results
-        if any(isinstance(x, Formula) and x.op in TRANSCENDENTAL for x in parts_of(formula)):
+        if any(isinstance(x, Formula) and x.op in _SLOW_IN_XLA for x in parts_of(formula)):
             return False
         whole = [view for view in views_of(formula) if view.distinct == math.prod(view.dims)]
         joins_maker = any(graph.kind_behind(view.buffer) is Kind.FOREIGN for view in whole)
@@ -151,7 +152,7 @@ class _Fuser:
         def fused(region: Region[Var]) -> Region[Var]:
             program, sizes, state = region.program, self._sizes, {}
             if node.op == "while_loop":  # There XLA runs small ops without a call for each.
-                sizes = sizes._replace(small=max(sizes.small, sizes.large // 4))
+                sizes = sizes._replace(small=sizes.large)
             if region is node.attributes.get("body"):
                 pairs = zip(program.outputs, program.parameters, strict=False)
                 state = {new: old for new, old in pairs if new.shape == old.shape}

@@ -62,7 +62,9 @@ def _accepts(
     )
     depth = math.prod(x[axis] for axis in contracting_axes[0])
     lanes_in_use = depth if 1 in (rows, columns) else columns
-    return x.dtype == dtypes.float32 and lanes_in_use >= FEWEST_LANES
+    # XLA writes out the loops of only the very smallest matrices in a batch.
+    is_slow_in_xla = bool(batch_axes[0]) and min(rows, columns) > 1 and rows * columns * depth >= 64
+    return x.dtype == dtypes.float32 and (lanes_in_use >= FEWEST_LANES or is_slow_in_xla)
 
 
 TUNED = {"dot_general": Tuned(dot_general, _accepts)}

@@ -12,7 +12,7 @@ from xla_backend.native.formulas import arranged
 from xla_backend.native.memory import Memory
 from xla_backend.native.values import FLOAT, INT, Index, Value
 from xla_backend.native.views import View
-from xla_backend.tuned.bands import MOST_TAPS, Bands
+from xla_backend.tuned.bands import MOST_TAPS, WIDEST_STRIDE, Bands
 from xla_backend.tuned.lines import FEWEST_LANES
 from xla_backend.tuned.maps import dense
 from xla_backend.tuned.monoids import MAXIMUM, MOST, SUM, Monoid, rank
@@ -121,7 +121,8 @@ def _accepts(most_taps: int, *shapes: ca.Shape, **how: Any) -> bool:
         return False
     rows, columns = windows.output_dims(dims[1:3])
     # Planar bands work on several rows at once. A gradient's never are planar.
-    is_planar = len(shapes) == 1 and (order[-1] != x.rank - 1 or dims[3] == 1)
+    has_rows = order[-1] != x.rank - 1 or dims[3] == 1
+    is_planar = len(shapes) == 1 and has_rows and windows.strides[1] <= WIDEST_STRIDE
     return (
         (min(rows, columns) >= _FEWEST_PLANAR if is_planar else dims[3] >= FEWEST_LANES)
         and max(windows.window) <= MOST_TAPS
