@@ -137,6 +137,12 @@ def test_what_xla_would_not_store_is_not_stored(code):
     assert spare_bytes(program_of(code, MATRIX)) < 4 * np.prod(MATRIX) / 2
 
 
+def test_a_norm_of_equal_elements_is_zero():
+    program = program_of(lambda f, x: f.layer_norm(x, 1, 0), (3, 4096))
+    (result,) = XlaBackend().compile(program)(np.full((3, 4096), 1000.1, np.float32))
+    assert not np.any(result)
+
+
 def test_a_long_program_seems_long_to_xla():
     """Or else it runs on the caller's thread."""
     executable = XlaBackend().compile(program_of(lambda f, x: x @ x, (1200, 1200)))

@@ -19,21 +19,39 @@ class Compiled:
 
     def __init__(self, text: str, machine: Machine) -> None:
         llvm = _llvm()
-        target = llvm.Target.from_default_triple().create_target_machine(
-            cpu=machine.cpu, features=machine.features, opt=2, jit=True
-        )
         context = llvm.create_context()  # The global one would keep every constant.
-        module = llvm.parse_assembly(text, context)
-        module.verify()
-        passes = llvm.create_new_module_pass_manager()
-        passes.add_sroa_pass()
-        passes.add_simplify_cfg_pass()
-        passes.run(module, llvm.create_pass_builder(target, llvm.PipelineTuningOptions()))
-        engine = llvm.create_mcjit_compiler(module, target)
+        # The engine only loads. One that has compiled holds on to half a megabyte of tables.
+        engine = llvm.create_mcjit_compiler(llvm.parse_assembly("", context), _new_target(machine))
+        engine.add_object_file(llvm.ObjectFileRef.from_data(_object_code(text, machine)))
         engine.finalize_object()
         self.address: int = engine.get_function_address(NAME)
         # Not at exit, when a call may still be under way.
         weakref.finalize(self, _unload, engine, context).atexit = False
+
+
+def _object_code(text: str, machine: Machine) -> bytes:
+    llvm, target = _llvm(), _target(machine)
+    with llvm.create_context() as context, llvm.parse_assembly(text, context) as module:
+        module.verify()
+        _passes().run(module, llvm.create_pass_builder(target, llvm.PipelineTuningOptions()))
+        code: bytes = target.emit_object(module)
+    return code
+
+
+def _new_target(machine: Machine) -> Any:
+    target = _llvm().Target.from_default_triple()
+    return target.create_target_machine(machine.cpu, machine.features, opt=2, jit=True)
+
+
+_target = functools.cache(_new_target)
+
+
+@functools.cache
+def _passes() -> Any:
+    passes = _llvm().create_new_module_pass_manager()
+    passes.add_sroa_pass()
+    passes.add_simplify_cfg_pass()
+    return passes
 
 
 def _unload(engine: Any, context: Any) -> None:

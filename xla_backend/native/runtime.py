@@ -72,7 +72,7 @@ def seeming_costly(table: jax.Array) -> jax.Array:
 
     XLA counts a kernel call as none, and runs a program with few on the caller's thread.
     """
-    zero = lax.optimization_barrier(np.uint32(0))
+    zero: jax.Array = lax.optimization_barrier(np.uint32(0))
     return jnp.pad(table, [(0, 1000), (0, 0)]) ^ zero
 
 
