@@ -72,6 +72,7 @@ SCHEMES = {
 
 class _Choices(Choices):
     chains_roundings = False
+    model_share = 0
     new_size: int | None = None
 
     def size(self) -> int:

@@ -11,12 +11,14 @@ from conformance_tests.usages.choices import Dice
 from reference_backend.precision import narrow, wide
 
 SCALES = ("tiny",) * 5 + ("vector",) * 5 + ("large",) * 6 + ("deep", "deep", "long", "empty")
+SCALES += ("layer",) * 3
 FILLS = ("spread", "whole", "positive", "sprinkled", "special", "bits", "uniform", "magnitudes")
 
 _TINY = (1, 1, 2, 2, 3, 3, 4, 5)
 _AROUND_VECTORS = (7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 129, 260)
 _LARGE = (4096, 4099, 4608, 8192, 9000, 17000)
 _LONG = 40_000
+_ROWS, _WIDTHS = (24, 40, 70, 130, 200), (130, 520, 1100)
 
 
 def draw_dims(dice: Dice, scale: str, ranks: range) -> list[int]:
@@ -30,6 +32,9 @@ def draw_dims(dice: Dice, scale: str, ranks: range) -> list[int]:
         if 1 < rank < 5 and dice.chance(0.7):
             dims[1] = dice.pick(_AROUND_VECTORS)
         dims[0] = math.ceil(dice.pick(_LARGE) / math.prod(dims[1:]))
+    elif scale == "layer":  # As in a model, where kernels work in blocks.
+        dims[:2] = [dice.pick(_WIDTHS), dice.pick(_ROWS)][:rank]
+        dims[2:] = [min(size, 2) for size in dims[2:]]
     elif scale == "long":
         dims = [_LONG, dice.between(1, 3), *[1] * rank][:rank]
     elif scale == "empty":

@@ -61,12 +61,17 @@ class Choices(Dice):
 
     chains_roundings = True
     """Whether a region may hold float arithmetic, which takes the fuzzer's checks to judge."""
+    model_share = 0.3
+    """How often an op is used just as models use it, which is what backends have kernels for."""
 
     def __init__(
         self, f: ca.Function, op: str, seed: int, stored: DTypes, supply: Callable[[Need], ca.Value]
     ) -> None:
         super().__init__(seed)
         self.f, self.op, self._stored, self._supply = f, op, stored, supply
+
+    def is_like_a_model(self) -> bool:
+        return self.model_share > 0 and self.chance(self.model_share)
 
     def apply(self, *operands: Any, **attributes: Any) -> Any:
         """Adds the op."""

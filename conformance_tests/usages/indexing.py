@@ -3,6 +3,7 @@
 from typing import Any
 
 import compute_api as ca
+from compute_api import dtypes
 from compute_api.ops.scattering import MODE_DTYPES
 from conformance_tests.usages.choices import ARRAYS, Choices, usages
 
@@ -64,6 +65,11 @@ def _gather(c: Choices, x: ca.Value) -> Any:
 
 
 def _scatter(c: Choices, x: ca.Value) -> Any:
+    if c.is_like_a_model():  # The gradient of an embedding.
+        places = c.operand(dtypes.int32, [c.size(), 1], (-1, x.dims[0]))
+        rows = c.operand(x.dtype, [places.dims[0], *x.dims[1:]])
+        first: dict[str, Any] = {"collapsed_axes": [0], "indexed_axes": [0]}
+        return c.apply(x, places, rows, mode="add", offset_axes=range(1, x.rank), **first)
     indices, _, dims, axes = _windows(c, x)
     modes: list[Any] = [mode for mode, allowed in MODE_DTYPES.items() if x.dtype in allowed]
     if x.dtype in ca.OPS["bitwise_xor"].dtypes:

@@ -18,6 +18,9 @@ def _widening(c: Choices, x: ca.Value) -> dict[str, Any]:
 
 
 def _dot_general(c: Choices, x: ca.Value) -> Any:
+    if c.op == "dot_general" and x.rank and c.is_like_a_model():  # The gradient of a weight.
+        y = c.operand(x.dtype, [x.dims[0], c.pick((6, 24, 130))])
+        return c.apply(x, y, contracting_axes=([0], [0]))
     order, count = c.shuffled(range(x.rank))[::-1], c.pick((1, 1, 1, 0, 2))
     summed, batch = order[:count], order[count:][: c.pick((0, 0, 1, 2))]
     new = {x.rank + i: c.size() for i in range(c.pick((1, 1, 0, 2)))}
