@@ -40,7 +40,8 @@ def tune(
     for op in tuned_ops().keys() - backend.kernels.keys():
         whole[op] = ca.Kernel(_unused, accepts=_with_arrays(tuned_ops()[op].accepts))
     program = decompose(program, _with_kernels(backend, whole))
-    program = fuse(program, machine, sizes, _donations(program, donated))
+    kept = {var for position, var in enumerate(program.parameters) if position not in donated}
+    program = fuse(program, machine, sizes, _donations(program, donated), kept)
     return decompose(program, _with_kernels(backend, {NATIVE: _unused}))
 
 

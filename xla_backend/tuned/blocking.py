@@ -6,7 +6,7 @@ from xla_backend.tuned.plan import Plan, cut, divide_up, limited, round_up
 from xla_backend.tuned.tiles import Tile
 
 _FEW_ROWS = 64
-_STREAMED_COLUMNS = 384
+_STREAMED_COLUMNS, _SHORT_ROW = 192, 512
 _FAR_APART = 64  # Floats. Lines further apart than this compete for a few of the cache's sets.
 
 
@@ -36,7 +36,10 @@ class Blocking:
         self.batches = cut(batch, wanted)
         if self.streams:
             count = divide_up(columns, _STREAMED_COLUMNS if b.is_dense(2) else self.width)
-            self.columns = cut(columns, round_up(count, divide_up(workers, batch)), self.width)
+            count = round_up(count, divide_up(workers, batch))
+            # Short rows are best read whole, and then the workers share the depth.
+            is_short = b.is_dense(2) and columns <= _SHORT_ROW
+            self.columns = cut(columns, 1 if is_short else count, self.width)
             shallow = 32 if rows <= _FEW_ROWS // 2 else 48
             self._cut_depth(shallow if b.is_dense(2) else machine.cache // 512)
             self.rows = cut(rows, 1, self.tile.rows)

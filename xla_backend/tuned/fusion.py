@@ -7,7 +7,7 @@ views wherever a kernel reads them. All else is left to XLA.
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 import compute_api as ca
 from compute_api.program import Region, Var
@@ -26,20 +26,31 @@ _SLOW_IN_XLA = ("cos", "expm1", "log1p", "sin")
 
 
 def fuse(
-    program: ca.Program, machine: Machine, sizes: Sizes, successions: Mapping[Var, Var]
+    program: ca.Program,
+    machine: Machine,
+    sizes: Sizes,
+    successions: Mapping[Var, Var],
+    read_only: Container[Var] = (),
 ) -> ca.Program:
     """`program`, with native nodes. `successions` has the parameter that an output replaces."""
     if not is_large(program, sizes):
         return program
-    return dataclasses.replace(program, nodes=_Fuser(program, machine, sizes, successions).nodes())
+    return dataclasses.replace(
+        program, nodes=_Fuser(program, machine, sizes, successions, read_only).nodes()
+    )
 
 
 class _Fuser:
     def __init__(
-        self, program: ca.Program, machine: Machine, sizes: Sizes, successions: Mapping[Var, Var]
+        self,
+        program: ca.Program,
+        machine: Machine,
+        sizes: Sizes,
+        successions: Mapping[Var, Var],
+        read_only: Container[Var] = (),
     ) -> None:
         self._graph, self._machine, self._sizes = Graph(program, sizes), machine, sizes
-        self._successions = successions
+        self._successions, self._read_only = successions, read_only
         self._stored = set(program.outputs)
         self._read_natively: set[Var] = set()
         self._left_to_xla: set[int] = set()
@@ -79,13 +90,13 @@ class _Fuser:
                 return self._tuned(graph.makers[view.buffer], Output(formula, view, target))
         if not is_worth or self._is_better_in_xla(node, formula):
             return []
-        plan = Plan(self._machine, node.location)
+        plan = Plan(self._machine, node.location, self._read_only)
         write(plan, formula, target)
         return self._in_place(plan.nodes, formula, target)
 
     def _tuned(self, index: int, epilogue: Output | None) -> list[ca.Node]:
         node = self._graph.nodes[index]
-        tuned, plan = tuned_ops()[node.op], Plan(self._machine, node.location)
+        tuned, plan = tuned_ops()[node.op], Plan(self._machine, node.location, self._read_only)
         group = Group(self._graph, index, self._stored, takes_formulas=tuned.takes_formulas)
         results = [Result(var, epilogue) for var in node.results]
         operands = [group.array(var) for var in node.operands]

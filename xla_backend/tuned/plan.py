@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -34,8 +34,10 @@ class Tuned(NamedTuple):
 class Plan:
     """Collects the nodes that stand in for one node, which was at `location`."""
 
-    def __init__(self, machine: Machine, location: Location) -> None:
+    def __init__(self, machine: Machine, location: Location, read_only: Container[Var]) -> None:
         self.machine, self.lanes, self._location = machine, machine.lanes, location
+        self.read_only = read_only
+        """The buffers that XLA would have to copy before a kernel could write over them."""
         self._cycles = 0
         self.nodes: list[ca.Node] = []
         self.afterwards: list[Callable[[], None]] = []
