@@ -15,7 +15,16 @@ from xla_backend import XlaBackend
 
 # These list their rows as `CASES`, and build only those that are asked for.
 LAZY = ("ops", "models", "footprint")
-GROUPS = (*LAZY, "overhead", "jax_calls", "torch_calls", "guards", "donation", "reference")
+GROUPS = (
+    *LAZY,
+    "pretrained",
+    "overhead",
+    "jax_calls",
+    "torch_calls",
+    "guards",
+    "donation",
+    "reference",
+)
 
 
 def records(
