@@ -83,6 +83,13 @@ def test_weights_are_shared_in_both_passes_and_not_kept_alive():
     assert storage() is None
 
 
+def test_pointwise_kernels_with_channels_last_are_shared():
+    xla, model = CountingXla(), nn.Conv2d(64, 96, 1).to(memory_format=torch.channels_last)
+    with torch.no_grad():
+        compiled(model, xla)(torch.ones(1, 64, 2, 2))
+    assert max(xla.copied) < 64 * 96
+
+
 def test_weights_that_lie_askew_in_a_mapped_file_are_shared_too(tmp_path):
     np.arange(17, dtype=np.float32).tofile(tmp_path / "weights")
     mapped = torch.from_file(str(tmp_path / "weights"), shared=False, size=17)

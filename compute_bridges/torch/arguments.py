@@ -53,7 +53,8 @@ class Lender:
 
     def _share(self, view: Tensor, may_move: bool) -> Any:
         try:
-            return self._backend.from_dlpack(view)
+            # JAX reads a layout from the strides of axes of size 1 too, so those are set anew.
+            return self._backend.from_dlpack(view.view(-1).view(view.shape))
         except ca.NotSupportedError:
             if may_move and move_if_mapped(view):
                 return self._share(view, may_move=False)
