@@ -20,6 +20,7 @@ from compute_api.kernels import Kernel, KernelTable
 from compute_api.program import Attributes, Node, Program
 from compute_api.registry import OPS
 from compute_api.shapes import Shape
+from compute_api.specialising import for_any_sizes
 
 
 class Backend(abc.ABC):
@@ -53,7 +54,7 @@ class Backend(abc.ABC):
         if not isinstance(program, Program):
             raise ArgumentError(f"compile expects the Program that build returns, got {program!r}")
         donated = donated_positions(program, donate)
-        return self.load(self.prepare(program, donated), donated)
+        return for_any_sizes(self, program, lambda fixed: self.compile_fixed(fixed, donated))
 
     def buffer(self, data: Any, dtype: DTypeLike | None = None) -> Buffer:
         """A copy of `data` on the device. With `dtype`, every element must fit that dtype."""
@@ -107,6 +108,10 @@ class Backend(abc.ABC):
     def memory(self) -> object:
         """Backends for which this is equal can use each other's buffers."""
         return self
+
+    def compile_fixed(self, program: Program, donated: Sequence[int]) -> Executable:
+        """`compile`, for one device and a program with no named axes."""
+        return self.load(self.prepare(program, donated), donated)
 
     def prepare(self, program: Program, donated: Sequence[int] = ()) -> Program:
         """The program to `load`. An override can rewrite it while its composites are whole."""
