@@ -7,11 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from xla_backend.native.linking import ENTRY
 from xla_backend.native.machine import Machine
 from xla_backend.native.memory import Memory, Variable
 from xla_backend.native.values import BOOL, INT, LONG, POINTER, Index, Value, least, literal
-
-NAME = "main"
 
 
 @dataclass
@@ -38,7 +37,7 @@ class Code:
         """The module that defines the function."""
         attributes = 'nounwind "min-legal-vector-width"="512" "prefer-vector-width"="512"'
         parameters = ", ".join(map(str, self.parameters))
-        head = f"define {self._result} @{NAME}({parameters}) {attributes} {{"
+        head = f"define {self._result} @{ENTRY}({parameters}) {attributes} {{"
         ending = "ret void" if self._result == "void" else f"ret {self._result} zeroinitializer"
         return "\n".join([*self._declarations.values(), head, *self._scopes[0].lines, ending, "}"])
 
@@ -59,6 +58,11 @@ class Code:
 
     def index(self, position: Index) -> Value:
         return position if isinstance(position, Value) else self.constant(position, LONG)
+
+    def symbol(self, name: str) -> Value:
+        """The address of a routine, or of memory, that has this name in the process."""
+        self._declarations[name] = f"@{name} = external global i8"
+        return Value(self, POINTER, 0, f"@{name}")
 
     def positions(self, start: Index) -> Value:
         """`start` in the first lane, and one more in each of the next."""

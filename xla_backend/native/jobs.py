@@ -1,15 +1,10 @@
 """Shares the tasks of one kernel call among threads. All of this runs as machine code."""
 
-import ctypes
-import functools
 from collections.abc import Callable
 
-import numpy as np
-
-from compute_api import host
-from compute_api.dtypes import HostArray
 from xla_backend.native.code import Code
-from xla_backend.native.compiler import address_of, routine
+from xla_backend.native.compiler import routine
+from xla_backend.native.linking import MAILBOXES
 from xla_backend.native.machine import Machine
 from xla_backend.native.memory import Memory
 from xla_backend.native.values import LONG, POINTER, Index, Value
@@ -33,7 +28,7 @@ def share_out(
     launch: Memory,
     operands: Memory,
     results: Memory,
-    schedule: Callable[[int, Value], Value],
+    schedule: Callable[[Value, Value], Value],
 ) -> None:
     """Runs a kernel to its end. `schedule(function, argument)` says if a pool will call that."""
     kernel, tasks, workers = map(launch.scalar, (_KERNEL, _TASKS, _WORKERS))
@@ -52,7 +47,7 @@ def share_out(
             is_taken = _mailbox(code, box).exchange(_WAITING, job.address.cast("ptrtoint", LONG))
             missing.set(missing.get() - is_taken.to(LONG))
     for _ in code.loop(0, missing.get()):
-        with code.when(~schedule(address_of(_help(code.machine)), job.address)):
+        with code.when(~schedule(code.symbol(_help(code.machine)), job.address)):
             job.add_atomically(_HOLDERS, -1)  # This thread then does those tasks too.
 
     _work(code, job, 0)
@@ -127,12 +122,4 @@ def _clock(code: Code) -> Value:
 
 
 def _mailbox(code: Code, box: Index) -> Memory:
-    address = _mailboxes(code.machine).ctypes.data
-    return Memory(code.constant(address, POINTER), LONG).at(box * _LINE)
-
-
-@functools.cache
-def _mailboxes(machine: Machine) -> HostArray:
-    boxes = host.aligned_copy(np.full((machine.workers, _LINE), _VACANT, np.int64))
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object(boxes))  # A helper may outlast the interpreter.
-    return boxes
+    return Memory(code.symbol(MAILBOXES), LONG).at(box * _LINE)

@@ -5,6 +5,8 @@ import os
 import platform
 from typing import NamedTuple
 
+from xla_backend.native.linking import MOST_WORKERS
+
 
 class Machine(NamedTuple):
     """A CPU to make code for."""
@@ -32,5 +34,5 @@ def this_machine() -> Machine | None:
         return None
     is_wide = all(features[f"avx512{part}"] for part in ("f", "bw", "dq", "vl"))
     sizes = (16, 32, 1 << 17) if is_wide else (8, 16, 1 << 16)
-    workers = len(os.sched_getaffinity(0))
+    workers = min(len(os.sched_getaffinity(0)), MOST_WORKERS)
     return Machine(binding.get_host_cpu_name(), features.flatten(), *sizes, workers)

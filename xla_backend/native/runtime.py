@@ -4,12 +4,15 @@ It speaks the C interface of XLA's FFI (`xla/ffi/api/c_api.h`), whose structures
 their ends. Python and its lock have no part in a call.
 """
 
+from __future__ import annotations
+
 import ctypes
 import functools
 import mmap
+import threading
 import weakref
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -19,8 +22,10 @@ from jax import lax
 import compute_api as ca
 from compute_api import host
 from compute_api.dtypes import HostArray
+from xla_backend.native import linking
 from xla_backend.native.code import Code
-from xla_backend.native.compiler import address_of, compiled, routine
+from xla_backend.native.compiler import compiled, routine
+from xla_backend.native.elf import Image
 from xla_backend.native.jobs import share_out
 from xla_backend.native.machine import Machine
 from xla_backend.native.memory import Memory
@@ -37,6 +42,9 @@ _METADATA_EXTENSION, _FFI_VERSION = 1, (0, 3)
 
 _HUGE_PAGE = 1 << 21
 
+_registered: set[str] = set()
+_registering = threading.Lock()
+
 
 class Launch(NamedTuple):
     """The code of a kernel, and how many threads share how many tasks."""
@@ -50,17 +58,45 @@ class Launch(NamedTuple):
         return f"<{self.tasks} tasks>"
 
 
-def table_of(launches: Sequence[Launch]) -> HostArray:
-    """The first operand of every kernel call: a row for each launch, as the start of its job.
+class Kernels(NamedTuple):
+    """The machine code of a program. It can be pickled, for a process on the same machine."""
 
-    XLA uses an aligned array where it lies, and holds it until each call is over. The machine code
-    lives for as long as this one's memory does.
-    """
-    kernels = [compiled(launch.text, launch.machine) for launch in launches]
-    rows = [(k.address, x.tasks, x.workers) for k, x in zip(kernels, launches, strict=True)]
-    table = host.aligned_copy(np.array(rows, np.int64).view(np.uint32))
-    weakref.finalize(table.base, kernels.clear).atexit = False
-    return table
+    rows: Sequence[tuple[Image, int, int]]
+    """For each launch: its code, its tasks and its workers."""
+    handler: str
+
+    @classmethod
+    def of(cls, launches: Sequence[Launch]) -> Kernels:
+        rows = [(compiled(x.text, x.machine), x.tasks, x.workers) for x in launches]
+        return cls(rows, ffi_target(launches[0].machine))
+
+    def table(self) -> HostArray:
+        """The first operand of every kernel call. A row is the start of a job.
+
+        XLA uses an aligned array where it lies, and holds it until each call is over. The machine
+        code lives for as long as this one's memory does.
+        """
+        rows = [(image.address, *counts) for image, *counts in self.rows]
+        table = host.aligned_copy(np.array(rows, np.int64).view(np.uint32))
+        weakref.finalize(table.base, len, self.rows).atexit = False
+        return table
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        called = {self.handler}.union(*[image.imports for image, _, _ in self.rows])
+        rows = [(image.data, *counts) for image, *counts in self.rows]
+        return _restored, (rows, self.handler, linking.routines_for(sorted(called)))
+
+
+def _restored(
+    rows: Sequence[tuple[bytes, int, int]], handler: str, routines: Mapping[str, bytes]
+) -> Kernels:
+    linking.define_all(routines)
+    _register(handler)
+    return Kernels([(linking.load(data), tasks, workers) for data, tasks, workers in rows], handler)
+
+
+def table_of(launches: Sequence[Launch]) -> HostArray:
+    return Kernels.of(launches).table()
 
 
 def table_shape(launches: Sequence[Launch]) -> ca.Shape:
@@ -99,12 +135,18 @@ def call_kernel(
         return call(table, *operands, row=np.int64(rows[launch]))[: len(shapes)]
 
 
-@functools.cache
 def ffi_target(machine: Machine) -> str:
     """The name that XLA knows the handler by."""
-    name = _handle(machine)
-    jax.ffi.register_ffi_target(name, jax.ffi.pycapsule(ctypes.c_void_p(address_of(name))))
+    _register(name := _handle(machine))
     return name
+
+
+def _register(handler: str) -> None:
+    with _registering:
+        if handler not in _registered:
+            address = ctypes.c_void_p(linking.address_of(handler))
+            jax.ffi.register_ffi_target(handler, jax.ffi.pycapsule(address))
+            _registered.add(handler)
 
 
 def data_of(buffers: Value, position: Index, element: str) -> Memory:
@@ -132,7 +174,7 @@ def _handle(machine: Machine) -> Code:
     return code
 
 
-def _schedule(code: Code, frame: Memory, function: int, argument: Value) -> Value:
+def _schedule(code: Code, frame: Memory, function: Value, argument: Value) -> Value:
     error = _call_xla(code, frame, _SCHEDULE, frame.scalar(_CONTEXT), function, argument)
     with code.when(error.differs(0)):
         _call_xla(code, frame, _DESTROY_ERROR, error)

@@ -1,20 +1,16 @@
 """Sorts. Elements become integer keys, which NumPy's vectorised quicksort puts in order."""
 
-import ctypes
-import functools
 from collections.abc import Iterator
 from typing import NamedTuple
-
-import numpy as np
 
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import DType
 from compute_api.shapes import Dims
-from xla_backend.native.compiler import link
 from xla_backend.native.cursor import Cursor
 from xla_backend.native.formulas import Array
 from xla_backend.native.kernel import Kernel
+from xla_backend.native.linking import QUICKSORT
 from xla_backend.native.memory import Memory
 from xla_backend.native.values import FLOAT, INT, LONG, Index, Value
 from xla_backend.tuned.lines import Lines, Term
@@ -23,8 +19,6 @@ from xla_backend.tuned.monoids import LEAST, MOST, flip_negatives, with_position
 from xla_backend.tuned.plan import Plan, Tuned, cut
 from xla_backend.tuned.results import Result
 
-# In NumPy's C interface: the place of `PyDataType_GetArrFuncs`, and of `sort` in what that gives.
-_GET_FUNCTIONS, _QUICKSORT = 365, 33
 _SORT_CYCLES = 12  # For each element.
 _SHORTEST_SHARE, _MOST_SHARES, _SAMPLES = 8192, 8, 1024
 _FEWEST_CANDIDATES = 256
@@ -174,20 +168,7 @@ def _element(key: Value, dtype: DType, descending: bool) -> Value:
 
 
 def _sort(memory: Memory, count: Index) -> None:
-    memory.address.code.call(_quicksort(memory.element), memory, count, 0)
-
-
-@functools.cache
-def _quicksort(element: str) -> str:
-    """The name that kernels call it by. It needs neither an array object nor Python's lock."""
-    table = ctypes.POINTER(ctypes.c_void_p)
-    open_capsule = ctypes.PYFUNCTYPE(table, ctypes.py_object, ctypes.c_char_p)
-    capsule = np._core._multiarray_umath._ARRAY_API  # type: ignore[attr-defined]
-    interface = open_capsule(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, None)
-    functions_of = ctypes.PYFUNCTYPE(table, ctypes.py_object)(interface[_GET_FUNCTIONS])
-    name = f"compute.quicksort.{element}"
-    link(name, functions_of(dtypes.int32 if element == INT else dtypes.int64)[_QUICKSORT])
-    return name
+    memory.address.code.call(QUICKSORT.format(memory.element), memory, count, 0)
 
 
 def _accepts(x: ca.Shape, **attributes: object) -> bool:
