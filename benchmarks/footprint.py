@@ -1,6 +1,7 @@
 """Compile time and peak memory. Each figure comes from a fresh process, which has no PyTorch."""
 
 import json
+import os
 import resource
 import subprocess
 import sys
@@ -69,6 +70,7 @@ def _peak_bytes() -> int:
 
 def _measure_here(name: str, contender: str, config: str) -> dict[str, float]:
     jax.config.update("jax_enable_compilation_cache", False)
+    os.environ["COMPUTE_CACHE"] = "off"
     backend: Any = ca.get_backend(config)
     if name == LONG_ATTENTION:
         run, calls = _long_attention(backend), 2

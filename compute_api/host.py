@@ -7,7 +7,8 @@ import numpy as np
 
 from compute_api import dtypes
 from compute_api.dtypes import DType, HostArray
-from compute_api.errors import ArgumentError, ComputeError, DTypeError
+from compute_api.errors import ArgumentError, ComputeError, DTypeError, ExecutionError
+from compute_api.named_sizes import Size, check_in_scope, is_named, names_in
 
 _DEFAULT_DTYPES = {
     "b": dtypes.bool_,
@@ -17,13 +18,14 @@ _DEFAULT_DTYPES = {
     "c": dtypes.complex64,
 }
 _WIDE_FLOATS = frozenset({dtypes.float32, dtypes.float64})
+_UNTYPED = (int, float, complex, list, tuple, range, Size)
 _ALIGNMENT = 64
 _ALIGN_FROM_BYTES = 1 << 15
 
 
 def is_untyped(data: object) -> bool:
     """Whether `data` is a Python number or a list of them, and so can take any dtype it fits."""
-    return isinstance(data, (int, float, complex, list, tuple, range))
+    return isinstance(data, _UNTYPED)
 
 
 def default_dtype(*data: object) -> DType:
@@ -56,7 +58,10 @@ def private_copy(array: HostArray) -> HostArray:
 
 def aligned_copy(array: HostArray) -> HostArray:
     """A C-ordered copy that starts at a cache line."""
-    memory = np.empty(array.nbytes + _ALIGNMENT, np.uint8)
+    try:
+        memory = np.empty(array.nbytes + _ALIGNMENT, np.uint8)
+    except MemoryError:
+        raise ExecutionError(f"out of memory for a copy of {array.nbytes:,} bytes") from None
     start = -memory.ctypes.data % _ALIGNMENT
     copy: HostArray = np.ndarray(array.shape, array.dtype, memory.data, start)
     copy[...] = array
@@ -110,6 +115,9 @@ def _numbers(data: Any) -> HostArray:
     except (ValueError, TypeError, RuntimeError) as error:
         raise ArgumentError(f"cannot read a {type(data).__name__} as an array: {error}") from None
     if array.dtype.kind == "O" and is_untyped(data):
+        if names := names_in(array.flat):
+            check_in_scope(names)  # Then only shapes are being worked out, and any number will do.
+            return np.reshape([0 if is_named(x) else x for x in array.flat], array.shape)
         if _all_ints(array):
             return array
         if all(isinstance(item, (int, float)) for item in array.flat):

@@ -11,8 +11,8 @@ from compute_api.errors import ComputeError, ConfigError
 
 ENTRY_POINT_GROUP = "compute_api.backends"
 
-_SWITCH = dict.fromkeys(["on", "true", "yes", "1"], True)
-_SWITCH |= dict.fromkeys(["off", "false", "no", "0"], False)
+SWITCH = dict.fromkeys(["on", "true", "yes", "1"], True)
+SWITCH |= dict.fromkeys(["off", "false", "no", "0"], False)
 
 
 def installed_backends() -> dict[str, Callable[[], Any]]:
@@ -86,9 +86,9 @@ def _arguments(config: Config, parameters: list[inspect.Parameter]) -> dict[str,
 def _like(default: object, key: str, value: object) -> object:
     """`value`, as the type of the option's default."""
     if isinstance(default, bool):
-        if (text := str(value).strip().lower()) not in _SWITCH:
+        if (text := str(value).strip().lower()) not in SWITCH:
             raise ConfigError(f"the option {key} is {value!r}; expected on or off")
-        return _SWITCH[text]
+        return SWITCH[text]
     if isinstance(default, (int, float)):
         try:
             return type(default)(str(value))

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import textwrap
@@ -8,6 +9,8 @@ import pytest
 import compute_api as ca
 
 ROOT = Path(__file__).parent.parent
+
+os.environ["COMPUTE_CACHE"] = "off"  # Tests compile afresh, and leave nothing in the home folder.
 
 
 @pytest.fixture(params=["reference", "xla"])

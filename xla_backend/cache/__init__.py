@@ -1,0 +1,1 @@
+"""Keeps compiled executables on disk, for the next process."""
