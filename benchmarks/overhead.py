@@ -41,6 +41,7 @@ def rows(backend: XlaBackend) -> Iterator[Row]:
     x = np.arange(16, dtype=np.float32)
     jitted = ca.jit(lambda f, x, y: x + y, backend=backend)
     executable, plain = backend.compile(jitted.program(x, x)), jax.jit(lambda x, y: x + y)
+    named = backend.compile(jitted.program(*[ca.Shape("float32", ("n",))] * 2))
     kinds = {
         "device buffers": (backend.buffer(x), jax.device_put(x, backend.jax_device)),
         "host arrays": (x, x),
@@ -50,6 +51,7 @@ def rows(backend: XlaBackend) -> Iterator[Row]:
             "jax.jit": repeated(plain, theirs, theirs),
             "Executable": repeated(executable, ours, ours),
             "ca.jit": repeated(jitted, ours, ours),
+            "Named axes": repeated(named, ours, ours),
         }
         yield Row(f"One call, on two {kind}", contenders, per_call=CALLS)
 

@@ -9,13 +9,19 @@ from typing import Any, cast
 import numpy as np
 
 from compute_api.errors import ArgumentError, ShapeError
+from compute_api.named_sizes import Size, check_in_scope, named_size, surely
 
 # Sums of a few attributes must still fit the 64-bit integers of every compiler.
 MAX_ATTRIBUTE = 2**60
 
+_LONE_SIZES = (int, np.integer, Size)
+
 
 def as_int(name: str, value: Any, *, least: int | None = None) -> int:
-    """`value` as an int, not below `least`."""
+    """`value` as an int, not below `least`. The size of a named axis counts as one."""
+    if type(value) is Size:
+        check_in_scope(value.names)
+        return _as_size(name, value, least)
     try:
         number = operator.index(value)
     except TypeError:
@@ -27,6 +33,15 @@ def as_int(name: str, value: Any, *, least: int | None = None) -> int:
     if not -MAX_ATTRIBUTE <= number <= MAX_ATTRIBUTE:
         raise ShapeError(f"{name} must lie within 2**60 of zero, got {number}")
     return number
+
+
+def _as_size(name: str, value: Any, least: int | None) -> int:
+    size: int = named_size(value) if isinstance(value, str) else value
+    if not isinstance(size, Size):
+        return as_int(name, size, least=least)
+    if least is not None and surely(size < least):
+        raise ShapeError(f"{name} must be at least {least}, got {size}")
+    return size
 
 
 def as_tuple(name: str, values: Any, *, length: int | None = None) -> tuple[Any, ...]:
@@ -46,12 +61,21 @@ def as_ints(
     name: str, values: Any, *, length: int | None = None, least: int | None = None
 ) -> tuple[int, ...]:
     """`values` as a tuple of ints. A lone int counts as a sequence of one."""
-    if isinstance(values, (int, np.integer)):
+    if isinstance(values, _LONE_SIZES):
         values = (values,)
     items, floor = as_tuple(name, values, length=length), -MAX_ATTRIBUTE if least is None else least
     for item in items:
         if type(item) is not int or not floor <= item <= MAX_ATTRIBUTE:
             return tuple([as_int(f"each entry of {name}", item, least=least) for item in items])
+    return items
+
+
+def as_dims(name: str, values: Any) -> tuple[int, ...]:
+    """The sizes of a shape, each of which is a number, a name or arithmetic on named sizes."""
+    items = (values,) if isinstance(values, _LONE_SIZES) else as_tuple(name, values)
+    for item in items:
+        if type(item) is not int or not 0 <= item <= MAX_ATTRIBUTE:
+            return tuple([_as_size(f"each entry of {name}", item, 0) for item in items])
     return items
 
 

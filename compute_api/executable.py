@@ -23,6 +23,9 @@ class Executable:
     """Call it with a buffer or a host array for each parameter. It returns a tuple of buffers."""
 
     __slots__ = ("_donated", "_keys", "_result_shapes", "_run", "backend", "program")
+    cached: bool = False
+    """Whether it was loaded from a cache, and not compiled."""
+    why_not_cached: str | None = "its backend keeps no cache of such programs"
 
     def __init__(
         self,

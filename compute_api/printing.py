@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Hashable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,7 +14,11 @@ from compute_api.shapes import Shape
 if TYPE_CHECKING:
     from compute_api.program import Node, Program, Var
 
+POSITIONAL = "*"
+"""The attribute under which a node that holds a call keeps its positional arguments."""
+
 _SHOWN_ELEMENTS = 8
+_SHOWN_PARTS = 32  # Enough for one on each axis.
 
 
 def format_program(program: Program) -> str:
@@ -35,6 +39,14 @@ class _Printer:
     def number(self, variables: Iterable[Var]) -> None:
         self.names.update({var: f"%{next(self.numbers)}" for var in variables})
 
+    def item(self, item: Any) -> str:
+        if isinstance(item, tuple):
+            parts = [self.item(part) for part in item[:_SHOWN_PARTS]]
+            parts += ["..."] * (len(item) > _SHOWN_PARTS)
+            return f"({', '.join(parts)}{',' * (len(item) == 1)})"
+        is_var = isinstance(item, Hashable) and item in self.names
+        return self.names[item] if is_var else _attribute(item)
+
     def body(self, program: Program, indent: str) -> Iterator[str]:
         for node in program.nodes:
             yield from self.node(node, indent)
@@ -43,11 +55,13 @@ class _Printer:
     def node(self, node: Node, indent: str) -> Iterator[str]:
         self.number(node.results)
         regions = node.regions
-        arguments = [self.names[var] for var in node.operands] + [
-            f"{name}={_attribute(item)}"
-            for name, item in node.attributes.items()
-            if not any(item is r or _holds(item, r) for r in regions)
-        ]
+
+        def is_shown(item: object) -> bool:
+            return not any(item is r or _holds(item, r) for r in regions)
+
+        keywords = dict(node.attributes)
+        arguments = list(map(self.item, filter(is_shown, keywords.pop(POSITIONAL, node.operands))))
+        arguments += [f"{name}={self.item(x)}" for name, x in keywords.items() if is_shown(x)]
         target = f"{self.declare(node.results)} = " if node.results else ""
         place = f"{os.path.basename(node.location.file)}:{node.location.line}"
         yield f"{indent}{target}{node.op}({', '.join(arguments)})  # {place}"

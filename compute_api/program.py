@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypeVar
 
-from compute_api.errors import ArgumentError, DTypeError, ShapeError
+from compute_api.binding import bind_sizes
+from compute_api.errors import ArgumentError, DTypeError, NotSupportedError, ShapeError
 from compute_api.location import Location, pinned_location
-from compute_api.printing import format_program
+from compute_api.printing import POSITIONAL, format_program
 from compute_api.registry import OPS
 from compute_api.shapes import Shape
 
@@ -71,7 +72,11 @@ def map_regions(attributes: Attributes, change: Callable[[Region[Any]], object])
 
 
 class Node(NamedTuple):
-    """One op: `results = kernel(*operands, **attributes)`."""
+    """One op: `results = kernel(*operands, **attributes)`.
+
+    In a program with named axes a node may hold a call instead. Its attributes are then the keyword
+    arguments as they were given, with the others under `POSITIONAL`. No backend sees such a node.
+    """
 
     op: str
     operands: tuple[Var, ...]
@@ -110,6 +115,23 @@ class Program:
         """Whether a run does more than give results."""
         return any(node.has_effects for node in self.nodes)
 
+    @cached_property
+    def named_axes(self) -> frozenset[str]:
+        """The names whose sizes come with each call."""
+        return frozenset().union(*[var.shape.names for var in self.parameters])
+
+    def specialise(self, /, **sizes: int) -> Program:
+        """The program that building it with these sizes for its named axes would have given."""
+        from compute_api.specialising import specialise  # It needs a Builder, which imports this.
+
+        return specialise(self, sizes)
+
+    @cached_property
+    def node_count(self) -> int:
+        """How many nodes `walk` gives."""
+        inside = (region.program.node_count for node in self.nodes for region in node.regions)
+        return len(self.nodes) + sum(inside)
+
     def walk(self) -> Iterator[Node]:
         """Every node, those inside regions too."""
         for node in self.nodes:
@@ -120,13 +142,24 @@ class Program:
     def replay(self, f: Function, *arguments: Operand) -> tuple[Value, ...]:
         """Adds this program's ops to `f`, with `arguments` for its parameters.
 
-        Each op keeps its source location. Returns the outputs, as values of `f`.
+        Each op keeps its source location, and named axes take the sizes that the arguments have.
+        Returns the outputs, as values of `f`.
         """
         self.check_argument_count(len(arguments))
-        values: dict[Var, Value] = {}
+        values, named = [], {}
         for parameter, argument in zip(self.parameters, arguments, strict=True):
-            values[parameter] = f.as_value(argument, parameter.shape.dtype)
-            self.check_argument(parameter, values[parameter].shape)
+            values.append(f.as_value(argument, parameter.shape.dtype))
+            if parameter.shape.names:
+                named[parameter] = values[-1].shape
+            else:
+                self.check_argument(parameter, values[-1].shape)
+        return self.replay_with(f, values, bind_sizes(self, named))
+
+    def replay_with(
+        self, f: Function, arguments: Sequence[Value], sizes: Mapping[str, int]
+    ) -> tuple[Value, ...]:
+        """`replay`, for arguments that are known to fit the given `sizes` of the named axes."""
+        values = dict(zip(self.parameters, arguments, strict=True))
 
         def rebind(region: Region[Var]) -> Region[Value]:
             return Region(region.program, tuple(values[var] for var in region.captures))
@@ -135,12 +168,20 @@ class Program:
         try:
             for node in self.nodes:
                 pinned_location.set(node.location)
-                results = f.emit(
-                    node.op,
-                    [values[var] for var in node.operands],
-                    map_regions(node.attributes, rebind) if node.regions else node.attributes,
-                    [var.shape for var in node.results],
-                )
+                if POSITIONAL in node.attributes:
+                    results = f._call_again(node, values, sizes)
+                elif sizes and any(var.shape.names for var in (*node.inputs, *node.results)):
+                    raise NotSupportedError(
+                        f"{node.op} on named axes was added by emit, at {node.location}; "
+                        "expected the op's own method, which can be called again for each size"
+                    )
+                else:
+                    results = f.emit(
+                        node.op,
+                        [values[var] for var in node.operands],
+                        map_regions(node.attributes, rebind) if node.regions else node.attributes,
+                        [var.shape for var in node.results],
+                    )
                 values.update(zip(node.results, results, strict=True))
         finally:
             pinned_location.reset(token)

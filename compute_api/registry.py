@@ -7,7 +7,7 @@ import functools
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeAlias, TypeVar, cast
 
 from compute_api.dtypes import DType, DTypes
 from compute_api.errors import ArgumentError, ComputeError
@@ -116,6 +116,8 @@ def _register(
             if outermost := f._call_site is None:
                 f._call_site = caller_location()
             try:
+                if f._axes and outermost:
+                    return cast(R, f._add_call(method, args[1:], kwargs))
                 return method(*args, **kwargs)
             except ComputeError as error:
                 if not error.settled:

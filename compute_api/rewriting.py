@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from compute_api.builder import Builder
+from compute_api.errors import NotSupportedError
 from compute_api.program import Attributes, Program, Region, map_regions
 from compute_api.shapes import Shape
 from compute_api.value import Value
@@ -59,6 +60,11 @@ class Rewriter(Builder):
 
 def rewrite(program: Program, rule: Rule, *, in_region: bool = False) -> Program:
     """`program` with `rule` applied to every op, in regions too."""
+    if program.named_axes:
+        raise NotSupportedError(
+            f"{program.name!r} has the named axes {sorted(program.named_axes)}, but fixed sizes "
+            "are needed here; give them with program.specialise(name=size)"
+        )
     f = Rewriter(program.name, rule, in_region=in_region)
     parameters = [f.parameter(var.name, var.shape) for var in program.parameters]
     return f.build(*program.replay(f, *parameters))

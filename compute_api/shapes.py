@@ -8,9 +8,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import dropwhile, groupby
 from typing import TypeAlias, overload
 
-from compute_api.checks import as_ints
+from compute_api.checks import as_dims, as_ints
 from compute_api.dtypes import DType, DTypeLike, as_dtype
 from compute_api.errors import ArgumentError, ShapeError
+from compute_api.named_sizes import (
+    broadcast_size,
+    can_broadcast,
+    check_in_scope,
+    is_named,
+    names_in,
+)
 
 Dims: TypeAlias = tuple[int, ...]
 
@@ -24,15 +31,22 @@ class Shape:
     >>> shape = Shape("float32", (8, 64))
     >>> print(shape, shape.rank, shape.size, shape[-1])
     float32[8,64] 2 512 64
+
+    A string names an axis, whose size comes with each call.
+
+    >>> print(Shape("float32", ("batch", 64)).size)
+    64*batch
     """
 
-    __slots__ = ("dims", "dtype", "key")
+    __slots__ = ("dims", "dtype", "key", "names")
     dtype: DType
     dims: Dims
     key: tuple[DType, Dims]  # Compares without a Python call, for the checks on every run.
+    names: frozenset[str]
+    """The named axes that its sizes depend on."""
 
-    def __new__(cls, dtype: DTypeLike, dims: Iterable[int] = ()) -> Shape:
-        return checked_shape(as_dtype(dtype), as_ints("dims", dims, least=0))
+    def __new__(cls, dtype: DTypeLike, dims: Iterable[int | str] = ()) -> Shape:
+        return checked_shape(as_dtype(dtype), as_dims("dims", dims))
 
     @property
     def rank(self) -> int:
@@ -96,12 +110,15 @@ def checked_shape(dtype: DType, dims: Dims) -> Shape:
     """The shape of one of our dtypes and plain non-negative ints, if it is within the limits."""
     if len(dims) > MAX_RANK:
         raise ShapeError(f"rank {len(dims)} is past the limit of {MAX_RANK}")
-    if math.prod(filter(None, dims)) > MAX_ELEMENTS:
+    if str in map(type, dims):  # A name equals its size, so this cache cannot tell them apart.
+        dims = as_dims("dims", dims)
+    if math.prod([size for size in dims if not is_named(size) and size]) > MAX_ELEMENTS:
         raise ShapeError(f"sizes {dims} are past the limit of 2**48 elements")
     shape = object.__new__(Shape)
     object.__setattr__(shape, "dtype", dtype)
     object.__setattr__(shape, "dims", dims)
     object.__setattr__(shape, "key", (dtype, dims))
+    object.__setattr__(shape, "names", names_in(dims))
     return shape
 
 
@@ -109,16 +126,18 @@ def as_shape(shape: object) -> Shape:
     """The attribute `shape` of an op, which must be a `Shape`."""
     if not isinstance(shape, Shape):
         raise ArgumentError(f"expected a Shape, such as Shape('float32', (2, 3)), got {shape!r}")
+    if shape.names:
+        check_in_scope(shape.names)
     return shape
 
 
-def broadcast_shapes(*shapes: Iterable[int]) -> Dims:
+def broadcast_shapes(*shapes: Iterable[int | str]) -> Dims:
     """The sizes that arrays of the given sizes broadcast to, by NumPy's rule.
 
     >>> broadcast_shapes((8, 1, 3), (0, 1))
     (8, 0, 3)
     """
-    return broadcast_dims([as_ints("a shape", shape, least=0) for shape in shapes])
+    return broadcast_dims([as_dims("a shape", shape) for shape in shapes])
 
 
 def broadcast_dims(shapes: Sequence[Dims]) -> Dims:
@@ -129,10 +148,12 @@ def broadcast_dims(shapes: Sequence[Dims]) -> Dims:
             if result[axis] == 1:
                 result[axis] = size
             elif size != 1 and size != result[axis]:
-                raise ShapeError(
-                    f"cannot broadcast {' with '.join(map(str, shapes))}: axis {axis} has sizes "
-                    f"{result[axis]} and {size}; expected equal sizes, or 1"
-                )
+                if not can_broadcast(result[axis], size):
+                    raise ShapeError(
+                        f"cannot broadcast {' with '.join(map(str, shapes))}: axis {axis} has "
+                        f"sizes {result[axis]} and {size}; expected equal sizes, or 1"
+                    )
+                result[axis] = broadcast_size(result[axis], size)
     return tuple(result)
 
 

@@ -9,6 +9,7 @@ from compute_api import dtypes, host
 from compute_api.checks import as_bool
 from compute_api.dtypes import FLOAT
 from compute_api.errors import ShapeError
+from compute_api.named_sizes import differ, is_named
 from compute_api.ops.activations import below_peak
 from compute_api.ops.family import OpFamily, widen
 from compute_api.ops.norms import as_wide_float
@@ -53,14 +54,15 @@ class AttentionOps(OpFamily):
         if (q.rank, k.rank, v.rank) != (4, 4, 4):
             raise ShapeError("expected q, k and v of rank 4: (batch, heads, sequence, depth)")
         batch, heads, queries, depth = q.dims
-        if k.dims[:3] != v.dims[:3]:
+        if differ(k.dims[:3], v.dims[:3]):
             raise ShapeError("expected k and v to agree in batch, heads and sequence")
-        if (k.dims[0], k.dims[3]) != (batch, depth):
+        if differ((k.dims[0], k.dims[3]), (batch, depth)):
             raise ShapeError(f"expected k to have the batch ({batch}) and depth ({depth}) of q")
-        if heads != k.dims[1] and (0 in (heads, k.dims[1]) or heads % k.dims[1]):
+        if differ(heads, k.dims[1]) and (0 in (heads, k.dims[1]) or differ(heads % k.dims[1], 0)):
             raise ShapeError(f"q has {heads} heads; expected a multiple of the {k.dims[1]} of k")
         masks = [] if mask is None else [self._attention_mask(mask, q, k.dims[2])]
-        scale = max(depth, 1) ** -0.5 if scale is None else scale
+        if scale is None:
+            scale = 1.0 if is_named(depth) else max(depth, 1) ** -0.5  # No shape depends on it.
         return self._emit(
             "attention",
             q.shape.with_dims((batch, heads, queries, v.dims[3])),
@@ -79,7 +81,7 @@ class AttentionOps(OpFamily):
         self._typed("mask", mask, frozenset({dtypes.bool_, q.dtype, dtypes.accumulator(q.dtype)}))
         scores, dims = (*q.dims[:3], keys), (1,) * (4 - mask.rank) + mask.dims
         if len(dims) > 4 or any(
-            size not in (1, whole) for size, whole in zip(dims, scores, strict=True)
+            differ(n, whole) and differ(n, 1) for n, whole in zip(dims, scores, strict=True)
         ):
             raise ShapeError(f"mask has sizes {mask.dims}; expected them to broadcast to {scores}")
         return self._function.reshape(mask, dims=dims)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from compute_api.dtypes import FLOAT
 from compute_api.errors import ShapeError
+from compute_api.named_sizes import differ
 from compute_api.ops.family import widen
 from compute_api.ops.norms import NormFamily, as_epsilon
 from compute_api.registry import composite, default_body
@@ -100,7 +101,7 @@ class BatchNormOps(NormFamily):
         [ 0.375 -0.375] [-0.5] [1.]
         """
         grad, x = self._matching(grad, x)
-        if grad.dims != x.dims:
+        if differ(grad.dims, x.dims):
             raise ShapeError(f"grad has sizes {grad.dims}; expected those of x, {x.dims}")
         x, axis, vectors = self._norm_operands(
             x, feature_axis, scale=scale, mean=mean, variance=variance

@@ -10,6 +10,7 @@ from compute_api import dtypes, host
 from compute_api.checks import as_int
 from compute_api.dtypes import ALL, BOOL, COMPLEX, FLOAT, DTypeLike, as_dtype
 from compute_api.errors import ArgumentError, DTypeError, ShapeError
+from compute_api.named_sizes import differ
 from compute_api.ops.family import OpFamily
 from compute_api.promotion import promote_types
 from compute_api.registry import composite, default_body, primitive, sugar
@@ -58,7 +59,7 @@ class ConversionOps(OpFamily):
         if old > new:
             dims = (*dims, old // new)
         elif old < new:
-            if dims[-1:] != (new // old,):
+            if differ(dims[-1:], (new // old,)):
                 raise ShapeError(
                     f"got sizes {dims}; expected a last axis of {new // old} to make one {dtype}"
                 )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from compute_api.checks import as_choice, as_int, as_tuple
 from compute_api.dtypes import NUMBER, DTypeLike
 from compute_api.errors import ShapeError
+from compute_api.named_sizes import differ
 from compute_api.ops.family import OpFamily
 from compute_api.ops.geometry import (
     Padding,
@@ -100,7 +101,7 @@ class ConvolutionOps(OpFamily):
         )
         dims = (batch // batch_groups, outputs, *windows.output_dims(tuple(sizes)))
         shape = Shape(dtype, [dims[result_axes.index(axis)] for axis in range(x.rank)])
-        if not (shape.size and channels):
+        if self._shapes_only or not (shape.size and channels):
             return self._function.full(0, shape=shape)
         x, windows = _simplified(self._function, x, x_axes[2:], windows)
         return self._emit(
@@ -133,12 +134,12 @@ def _misfit(
 ) -> str | None:
     """What keeps the input and the kernel from splitting into matching groups, if anything."""
     groups, expected = feature_groups * batch_groups, inputs * feature_groups
-    if channels != expected:
+    if differ(channels, expected):
         split = f" ({inputs} per group x {groups} groups)" * (feature_groups > 1)
         return f"the input has {channels} channels, but the kernel expects {expected}{split}"
-    if batch % batch_groups:
+    if differ(batch % batch_groups, 0):
         return f"the input has a batch of {batch}, but {groups} groups need a multiple of {groups}"
-    if outputs % groups:
+    if differ(outputs % groups, 0):
         return f"the kernel has {outputs} outputs, but {groups} groups need a multiple of {groups}"
     return None
 

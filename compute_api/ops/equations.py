@@ -11,6 +11,7 @@ import opt_einsum
 from compute_api import dtypes
 from compute_api.dtypes import DType
 from compute_api.errors import ArgumentError, ShapeError
+from compute_api.named_sizes import broadcast_size, can_broadcast, differ
 from compute_api.shapes import Dims, Shape, broadcast_dims
 from compute_api.value import Value
 
@@ -87,16 +88,15 @@ def _sizes(inputs: Sequence[Labels], shapes: Sequence[Dims]) -> dict[str, int]:
     sizes: dict[str, int] = {}
     for labels, dims in zip(inputs, shapes, strict=True):
         for label, size in zip(labels, dims, strict=True):
-            if size != (first := dims[labels.index(label)]):
+            if differ(size, first := dims[labels.index(label)]):
                 raise ShapeError(
                     f"{label!r} takes a diagonal across sizes {first} and {size}; expected equal"
                 )
-            if sizes.get(label, 1) == 1:
-                sizes[label] = size
-            elif size not in (1, sizes[label]):
+            if not can_broadcast(size, sizes.setdefault(label, size)):
                 raise ShapeError(
                     f"{label!r} has sizes {sizes[label]} and {size}; expected equal sizes, or 1"
                 )
+            sizes[label] = broadcast_size(sizes[label], size)
     return sizes
 
 
@@ -105,7 +105,8 @@ def contract(
 ) -> Value:
     """The value of `equation` in `dtype`, a pair of operands at a time."""
     inputs, output, sizes = equation
-    if 0 in sizes.values():  # With no terms to sum, an infinite factor must not make a NaN.
+    # With no terms to sum, an infinite factor must not make a NaN.
+    if 0 in sizes.values() or f._shapes_only:
         return f.full(0, shape=Shape(dtype, [sizes[label] for label in output]))
     kept_in = dtypes.accumulator(dtype)
     factors = [_distinct(f, _Factor(*pair), sizes) for pair in zip(operands, inputs, strict=True)]

@@ -4,15 +4,25 @@ from __future__ import annotations
 
 import abc
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 from compute_api import dtypes, host
 from compute_api.checks import canonical_axes
 from compute_api.dtypes import DType, DTypes, HostArray
-from compute_api.errors import ArgumentError, ComputeError, DTypeError, ScopeError, ShapeError
+from compute_api.errors import (
+    ArgumentError,
+    ComputeError,
+    DTypeError,
+    NotSupportedError,
+    ScopeError,
+    ShapeError,
+)
+from compute_api.limits import check_constant
 from compute_api.location import Location
-from compute_api.program import Attributes, Region
+from compute_api.named_sizes import Size, axes_in_scope
+from compute_api.program import Attributes, Node, Region, Var
+from compute_api.recorded_calls import call_again
 from compute_api.registry import OPS
 from compute_api.shapes import Dims, Shape, broadcast_dims, checked_shape
 from compute_api.value import Operand, Value, is_value
@@ -30,6 +40,9 @@ class OpFamily(abc.ABC):
     _depth = 0  # How many regions enclose this function.
     _open_region: Function | None = None
     _call_site: Location | None = None  # Found once for each op, however many nodes it adds.
+    _axes: frozenset[str] = frozenset()  # The named axes of the parameters so far.
+    _shapes_only = False  # While true, sizes may be named, and nodes are not kept.
+    _regions_made: list[tuple[object, Region[Value]]] | None = None  # By that op, from what code.
 
     @abc.abstractmethod
     def emit(
@@ -55,6 +68,8 @@ class OpFamily(abc.ABC):
         """`x` as a value of this function. Python numbers take `dtype`; arrays keep their own."""
         if is_value(x):
             return x if x.function is self else self._adopt(x)
+        if self._call_site is None and isinstance(x, Size):  # Only an op can wait for its number.
+            return self._function.constant(x, dtype)
         return self._constant(host.as_array(x, dtype if host.is_untyped(x) else None))
 
     @property
@@ -75,7 +90,17 @@ class OpFamily(abc.ABC):
             f"expected a value of {self.name!r}"
         )
 
+    def _axes_with(self, shape: Shape) -> frozenset[str]:
+        """The named axes that this function has once it has a parameter of `shape`."""
+        raise NotSupportedError(f"only a Builder takes named axes, got {shape}")
+
+    def _call_again(
+        self, node: Node, values: Mapping[Var, Value], sizes: Mapping[str, int]
+    ) -> Sequence[Value]:
+        return call_again(self._function, node, values, sizes)
+
     def _constant(self, array: HostArray) -> Value:
+        check_constant(array)
         shape = checked_shape(array.dtype, array.shape)
         return self.emit("constant", (), {"value": host.frozen_copy(array)}, (shape,))[0]
 
@@ -174,8 +199,11 @@ class OpFamily(abc.ABC):
         self, op: str, x: Operand, y: Operand, broadcast_axes: Sequence[int] | None
     ) -> Value:
         """The whole rule of an elementwise op on two operands that keeps their dtype."""
-        x, y = self._pair(x, y, broadcast_axes)
-        return self._emit(op, x.shape, x, y)
+        left, right = self._pair(x, y, broadcast_axes)
+        result = self._emit(op, left.shape, left, right)
+        if not left.shape.dims:
+            self._function._follow_sizes(op, x, y, result)
+        return result
 
     def _region(
         self,
@@ -194,7 +222,10 @@ class OpFamily(abc.ABC):
         inner = RegionBuilder(name, self._function)
         values = [inner.parameter(f"argument{i}", shape) for i, shape in enumerate(arguments)]
         enclosing, self._open_region = self._open_region, inner
+        # The code is the user's own, so no op that it adds is a part of this one.
         call_site, self._call_site = self._call_site, None
+        shapes_only, self._shapes_only = self._shapes_only, False
+        token = axes_in_scope.set(frozenset())
         try:
             returned = _call_region(name, code, inner, values)
             outputs = () if returned is None else returned
@@ -202,7 +233,10 @@ class OpFamily(abc.ABC):
             region = inner.finish(cast(Any, outputs if many else [outputs]), results)
         finally:
             inner.finished, self._open_region = True, enclosing
-            self._call_site = call_site
+            self._call_site, self._shapes_only = call_site, shapes_only
+            axes_in_scope.reset(token)
+        if self._regions_made is not None:
+            self._regions_made.append((code, region))
         return region, many
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from compute_api.checks import as_tuple
 from compute_api.errors import ArgumentError, ShapeError
+from compute_api.named_sizes import differ
 from compute_api.ops.family import OpFamily
 from compute_api.program import Region
 from compute_api.shapes import Dims, Shape
@@ -29,7 +30,7 @@ class FoldingFamily(OpFamily):
         items = spread([x])
         many = items[0] is not x
         arrays = [self.as_value(item) for item in items]
-        if any(array.dims != arrays[0].dims for array in arrays):
+        if any(differ(array.dims, arrays[0].dims) for array in arrays):
             sizes = " and ".join(str(array.dims) for array in arrays)
             raise ShapeError(f"the operands have sizes {sizes}; expected equal sizes")
         given = as_tuple("initial", initial, length=len(arrays)) if many else (initial,)

@@ -12,6 +12,7 @@ from compute_api import dtypes
 from compute_api.checks import as_int, canonical_axes
 from compute_api.dtypes import COMPLEX, FLOAT, DType, HostArray
 from compute_api.errors import ShapeError
+from compute_api.named_sizes import differ
 from compute_api.ops.family import OpFamily
 from compute_api.registry import composite, default_body
 from compute_api.shapes import Dims, Shape
@@ -83,7 +84,7 @@ class FourierOps(OpFamily):
         if size is None and given == 1:
             raise ShapeError(f"axis {last} has size 1, which leaves no output; expected size=")
         size = 2 * (given - 1) if size is None else as_int("size", size, least=1)
-        if missing := size // 2 + 1 - given:
+        if differ(missing := size // 2 + 1 - given, 0):
             x = self._function.pad(x, 0, padding=[(0, 0)] * last + [(0, missing)])
         shape = Shape(dtypes.real_part(x.dtype), _resized(x.dims, last, size))
         return self._emit("irfft", shape, x, axes=axes, size=size)
@@ -103,7 +104,7 @@ def _transformed_axes(x: Value, axes: int | Sequence[int]) -> Dims:
     if not (checked := canonical_axes(axes, x.rank)):
         raise ShapeError("axes is empty; expected at least one axis to transform")
     for axis in checked:
-        if not x.dims[axis]:
+        if x.dims[axis] == 0:
             raise ShapeError(f"axis {axis} is empty; expected at least one element to transform")
     return checked
 

@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 from compute_api.checks import as_choice, as_int, as_ints, as_tuple
 from compute_api.errors import ArgumentError, ShapeError
+from compute_api.named_sizes import is_named, larger, surely
 from compute_api.shapes import MAX_ELEMENTS, Dims
 
 Steps: TypeAlias = int | Sequence[int] | None
@@ -35,14 +36,14 @@ class Windows(NamedTuple):
         """How many windows fit along each axis of an array of `dims`. It may be none."""
         spans = map(dilated, self.window, self.window_dilation)
         return tuple(
-            (size - span) // stride + 1 if size and span <= size else 0
+            larger((size - span) // stride + 1, 0)
             for size, span, stride in zip(self.padded_dims(dims), spans, self.strides, strict=True)
         )
 
 
 def dilated(size: int, dilation: int) -> int:
     """The extent of `size` elements that lie `dilation` apart."""
-    return (size - 1) * dilation + 1 if size else 0
+    return larger((size - 1) * dilation + 1, 0)
 
 
 def as_steps(name: str, steps: Steps, rank: int) -> Dims:
@@ -90,7 +91,7 @@ def place_windows(
         pairs = ((0, 0),) * rank
     windows = Windows(window, strides, pairs, base_dilation, window_dilation)
     for size, pair, padded in zip(sizes, pairs, windows.padded_dims(dims), strict=True):
-        if not 0 <= padded <= MAX_ELEMENTS:
+        if surely(padded < 0, padded > MAX_ELEMENTS):
             raise ShapeError(
                 f"padding {pair} takes an axis of size {size} to {padded}; expected 0 to 2**48"
             )
@@ -99,7 +100,9 @@ def place_windows(
 
 def _same_padding(size: int, span: int, stride: int) -> tuple[int, int]:
     count = -(-size // stride)
-    total = max((count - 1) * stride + span - size, 0)
+    needed = (count - 1) * stride + span - size
+    # Of a named axis only the number of windows is wanted, and `span - 1` gives it most simply.
+    total = span - 1 if is_named(needed) else max(needed, 0)
     return total // 2, total - total // 2
 
 

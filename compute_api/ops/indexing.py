@@ -8,6 +8,7 @@ from compute_api import dtypes
 from compute_api.checks import as_bool, as_ints, canonical_axes, canonical_axis
 from compute_api.dtypes import ALL
 from compute_api.errors import ShapeError
+from compute_api.named_sizes import differ, surely
 from compute_api.ops.family import OpFamily
 from compute_api.registry import primitive, sugar
 from compute_api.shapes import Dims
@@ -52,9 +53,9 @@ class IndexingOps(OpFamily):
         dropped = axes["collapsed_axes"] + axes["operand_batch_axes"]
         sizes = as_ints("slice_sizes", slice_sizes, length=x.rank, least=0)
         for axis, size in enumerate(sizes):
-            if axis in dropped and size != 1:
+            if axis in dropped and differ(size, 1):
                 raise ShapeError(f"the slice has size {size} on dropped axis {axis}; expected 1")
-            if size > x.dims[axis] and axis not in axes["operand_batch_axes"]:
+            if surely(size > x.dims[axis]) and axis not in axes["operand_batch_axes"]:
                 raise ShapeError(
                     f"the slice has size {size} on axis {axis}; expected at most {x.dims[axis]}"
                 )
@@ -86,10 +87,10 @@ class IndexingOps(OpFamily):
         axis = canonical_axis(axis, x.rank)
         size = x.dims[axis]
         if size == 0:
-            if indices.shape.size:
+            if differ(indices.shape.size, 0):
                 raise ShapeError(f"axis {axis} is empty; expected an entry to take")
             return f.reshape(x, dims=(*x.dims[:axis], *indices.dims, *x.dims[axis + 1 :]))
-        if dtypes.lowest(indices.dtype):
+        if dtypes.lowest(indices.dtype) and not self._shapes_only:
             if dtypes.highest(indices.dtype) < max(size, 8):
                 indices = f.convert(indices, dtype="int32" if size < 2**31 else "int64")
             indices = f.where(indices < 0, indices + size, indices)
@@ -118,7 +119,7 @@ def index_axes(
     collapsed = canonical_axes(collapsed_axes, x.rank, "collapsed_axes")
     batch = canonical_axes(operand_batch_axes, x.rank, "operand_batch_axes")
     index_batch = canonical_axes(index_batch_axes, indices.rank, "index_batch_axes")
-    if len(indexed) != indices.dims[-1]:
+    if differ(len(indexed), indices.dims[-1]):
         raise ShapeError(
             f"each start has {indices.dims[-1]} entries; "
             f"expected {len(indexed)}, one for each of indexed_axes"
@@ -128,7 +129,7 @@ def index_axes(
     if indices.rank - 1 in index_batch:
         raise ShapeError("index_batch_axes names the last axis, which holds the starts")
     batch_sizes = [x.dims[a] for a in batch], [indices.dims[a] for a in index_batch]
-    if batch_sizes[0] != batch_sizes[1]:
+    if differ(*batch_sizes):
         raise ShapeError("batch axes have sizes {} and {}; expected equal".format(*batch_sizes))
     return {
         "collapsed_axes": tuple(sorted(collapsed)),

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from compute_api.checks import as_ints, as_tuple, canonical_axis
 from compute_api.dtypes import ALL
 from compute_api.errors import ArgumentError, ShapeError
+from compute_api.named_sizes import differ, larger, surely
 from compute_api.ops.family import OpFamily
 from compute_api.registry import primitive
 from compute_api.shapes import Dims
@@ -29,9 +30,9 @@ class JoiningOps(OpFamily):
             raise ArgumentError("got no values; expected at least one")
         first, *rest = parts = self._matching(*values)
         axis = canonical_axis(axis, first.rank)
-        others = first.shape.without_axes([axis])
+        others = first.shape.without_axes([axis]).dims
         for part in rest:
-            if part.rank != first.rank or part.shape.without_axes([axis]) != others:
+            if part.rank != first.rank or differ(part.shape.without_axes([axis]).dims, others):
                 raise ShapeError(
                     f"cannot join {first.shape} and {part.shape}; "
                     f"expected equal sizes on every axis but {axis}"
@@ -55,13 +56,15 @@ class JoiningOps(OpFamily):
         triples = _padding_triples(padding, x.rank)
         dims = []
         for axis, (size, (low, high, interior)) in enumerate(zip(x.dims, triples, strict=True)):
-            dims.append(low + high + size + interior * max(size - 1, 0))
-            if dims[-1] < 0:
+            dims.append(low + high + size + interior * larger(size - 1, 0))
+            if surely(dims[-1] < 0):
                 raise ShapeError(
                     f"padding {triples[axis]} leaves axis {axis} with size {dims[-1]}; "
                     "expected at least 0"
                 )
         shape = x.shape.with_dims(dims)
+        if self._shapes_only:
+            return self._emit("pad", shape, x, fill)
         cuts = [_cut(size, *triple) for size, triple in zip(x.dims, triples, strict=True)]
         if any(start >= stop for start, stop, _ in cuts):
             return self._expand(fill, shape.dims)
@@ -74,7 +77,7 @@ def _padding_triples(padding: Sequence[Sequence[int]], rank: int) -> list[Dims]:
     if len(entries) > rank:
         raise ShapeError(f"padding has {len(entries)} entries; expected at most {rank}")
     for entry in entries:
-        if len(entry) not in (2, 3) or min(entry[2:], default=0) < 0:
+        if len(entry) not in (2, 3) or surely(min(entry[2:], default=0) < 0):
             raise ShapeError(
                 f"padding holds {entry}; expected (low, high) or (low, high, interior >= 0)"
             )

@@ -8,6 +8,7 @@ from compute_api import dtypes
 from compute_api.checks import as_choice, as_tuple, canonical_axes
 from compute_api.dtypes import COMPLEX, FLOAT, INTEGER, NUMBER, DType, DTypeLike, as_dtype
 from compute_api.errors import ArgumentError, DTypeError, ShapeError
+from compute_api.named_sizes import differ
 from compute_api.ops.equations import contract, read_equation
 from compute_api.ops.family import OpFamily
 from compute_api.registry import primitive, sugar
@@ -83,7 +84,7 @@ class LinearOps(OpFamily):
             batch = broadcast_dims([x.dims[:-2], y.dims[:-2]])
             x, y = (self._expand(value, batch + value.dims[-2:]) for value in (x, y))
         inner, batch_axes = max(y.rank - 2, 0), tuple(range(len(batch)))
-        if x.dims[-1] != y.dims[inner]:
+        if differ(x.dims[-1], y.dims[inner]):
             raise ShapeError(
                 f"x has {x.dims[-1]} columns, but y has {y.dims[inner]} rows; expected equal"
             )
@@ -163,6 +164,6 @@ def _paired_axes(name: str, axes: Sequence[Sequence[int]], x: Value, y: Value) -
     of_x, of_y = as_tuple(name, axes, length=2)
     left, right = canonical_axes(of_x, x.rank, name), canonical_axes(of_y, y.rank, name)
     sizes = [x.dims[axis] for axis in left], [y.dims[axis] for axis in right]
-    if sizes[0] != sizes[1]:
+    if differ(*sizes):
         raise ShapeError(f"{name} have sizes {sizes[0]} in x and {sizes[1]} in y; expected equal")
     return left, right

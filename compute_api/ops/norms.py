@@ -8,6 +8,7 @@ from compute_api import dtypes, host
 from compute_api.checks import as_float, canonical_axis
 from compute_api.dtypes import FLOAT, DType
 from compute_api.errors import ArgumentError, ShapeError
+from compute_api.named_sizes import differ
 from compute_api.ops.family import OpFamily, widen
 from compute_api.registry import composite, default_body
 from compute_api.value import Operand, Value
@@ -30,7 +31,7 @@ class NormFamily(OpFamily):
         whole, vectors = (x.dims[axis],), []
         for name, operand in per_feature.items():
             value = self._typed(name, self.as_value(operand, wide), frozenset({x.dtype, wide}))
-            if value.dims not in ((), whole):
+            if value.dims and differ(value.dims, whole):
                 raise ShapeError(f"{name} has sizes {value.dims}; expected {whole} or a scalar")
             vectors.append(self._expand(self._function.convert(value, dtype=wide), whole))
         return x, axis, vectors

@@ -12,6 +12,7 @@ from compute_api import dtypes
 from compute_api.checks import as_bool, as_int, canonical_axis
 from compute_api.dtypes import ALL, COMPLEX
 from compute_api.errors import ArgumentError, ShapeError
+from compute_api.named_sizes import differ, surely
 from compute_api.ops.family import OpFamily
 from compute_api.ops.scalar_regions import apply_elementwise, is_elementwise
 from compute_api.program import Region
@@ -63,7 +64,7 @@ class OrderingOps(OpFamily):
         """
         x = self.as_value(x)
         axis, k = _sorted_axis(x, axis), as_int("k", k, least=0)
-        if k > x.dims[axis]:
+        if surely(k > x.dims[axis]):
             raise ShapeError(f"k is {k}; expected at most {x.dims[axis]}, the size of axis {axis}")
         shape = x.shape.with_dims((*x.dims[:axis], k, *x.dims[axis + 1 :]))
         shapes = shape, shape.with_dtype(dtypes.int32)
@@ -101,8 +102,8 @@ class OrderingOps(OpFamily):
         if not operands:
             raise ArgumentError("got no operands; expected at least one")
         values = [self.as_value(x) for x in operands]
-        if len(sizes := dict.fromkeys(x.dims for x in values)) > 1:
-            given = " and ".join(map(str, sizes))
+        if any(differ(x.dims, values[0].dims) for x in values):
+            given = " and ".join(map(str, dict.fromkeys(x.dims for x in values)))
             raise ShapeError(f"the operands have sizes {given}; expected equal sizes")
         axis = _sorted_axis(values[0], axis)
         scalars = [Shape(x.dtype) for x in values for _ in "ab"]
@@ -116,14 +117,14 @@ class OrderingOps(OpFamily):
 
 def _sorted_axis(x: Value, axis: int) -> int:
     axis = canonical_axis(axis, x.rank)
-    if x.dims[axis] >= 2**31:
+    if surely(x.dims[axis] >= 2**31):
         raise ShapeError(f"axis {axis} has size {x.dims[axis]}; expected less than 2**31")
     return axis
 
 
 def take_along(f: Function, x: Value, indices: Value, axis: int) -> Value:
     """Picks from each line of `x` along `axis`, by the matching line of `indices`."""
-    if not indices.shape.size:
+    if indices.shape.size == 0:
         return f.slice_in_dim(x, stop=indices.dims[axis], axis=axis)
     before, after = math.prod(x.dims[:axis]), math.prod(x.dims[axis + 1 :])
     picked = f.gather(

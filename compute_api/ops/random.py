@@ -15,6 +15,7 @@ from compute_api import dtypes, host
 from compute_api.checks import as_float, as_int
 from compute_api.dtypes import FLOAT, INTEGER, REAL, DType, HostArray, uint32, uint64
 from compute_api.errors import ArgumentError, ShapeError
+from compute_api.named_sizes import differ, surely
 from compute_api.ops.family import OpFamily
 from compute_api.registry import composite, default_body, sugar
 from compute_api.shapes import Shape, as_shape
@@ -133,9 +134,9 @@ class RandomOps(OpFamily):
         self, op: str, state: Operand, shape: Shape, **attributes: Any
     ) -> tuple[Value, Value]:
         state = self._typed("state", self.as_value(state, uint32), frozenset({uint32}))
-        if state.shape != STATE:
+        if differ(state.dims, STATE.dims):
             raise ShapeError(f"state is {state.shape}; expected {STATE}, as ca.rng_state gives")
-        if shape.size > _MAX_DRAW:
+        if surely(shape.size > _MAX_DRAW):
             raise ShapeError(f"shape has {shape.size} elements; expected fewer than 2**31")
         state, values = self._emit_many(op, (STATE, shape), state, shape=shape, **attributes)
         return state, values

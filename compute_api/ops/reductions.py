@@ -11,6 +11,7 @@ from compute_api import dtypes
 from compute_api.checks import as_bool, canonical_axes, canonical_axis
 from compute_api.dtypes import ALL, BOOL, FLOAT, INEXACT, INTEGER, NUMBER, REAL
 from compute_api.errors import ShapeError
+from compute_api.named_sizes import surely
 from compute_api.ops.family import widen
 from compute_api.ops.folding import FoldingFamily, Values, combining, fold, halves
 from compute_api.ops.scalar_regions import apply_region, usual_ops
@@ -192,7 +193,7 @@ class ReductionOps(FoldingFamily):
     def _position(self, op: str, x: Operand, axis: int, keep_dims: bool) -> Value:
         x = self.as_value(x)
         axis = canonical_axis(axis, x.rank)
-        if not 1 <= x.dims[axis] <= 2**31:
+        if surely(x.dims[axis] < 1, x.dims[axis] > 2**31):
             raise ShapeError(f"axis {axis} has size {x.dims[axis]}; expected 1 to 2**31")
         shape = x.shape.without_axes([axis]).with_dtype(dtypes.int32)
         return self._keeping(self._emit(op, shape, x, axis=axis), (axis,), keep_dims)

@@ -8,6 +8,7 @@ from compute_api import dtypes
 from compute_api.checks import as_bool, as_choice
 from compute_api.dtypes import ALL, BOOL, NUMBER, REAL, DType
 from compute_api.errors import ArgumentError, DTypeError, ShapeError
+from compute_api.named_sizes import differ, surely
 from compute_api.ops.family import OpFamily
 from compute_api.ops.indexing import as_offset_axes, index_axes
 from compute_api.ops.scalar_regions import usual_ops
@@ -73,12 +74,12 @@ class ScatterOps(OpFamily):
                 f"{len(leading)} for the leading axes of indices, and {count} for a window"
             )
         offsets = as_offset_axes(offset_axes, count, updates.rank)
-        if (others := updates.shape.without_axes(offsets).dims) != leading:
+        if differ(others := updates.shape.without_axes(offsets).dims, leading):
             raise ShapeError(
                 f"updates has sizes {others} outside offset_axes; expected {leading}, as in indices"
             )
         for axis, size in enumerate(window_sizes(updates.dims, offsets, dropped)):
-            if size > x.dims[axis] and axis not in dropped:
+            if surely(size > x.dims[axis]) and axis not in dropped:
                 raise ShapeError(
                     f"a window has size {size} on axis {axis}; expected at most {x.dims[axis]}"
                 )
@@ -88,7 +89,7 @@ class ScatterOps(OpFamily):
             "mode": self._scatter_mode(mode, x.dtype),
             "indices_are_sorted": as_bool("indices_are_sorted", indices_are_sorted),
         }
-        if not x.shape.size or not updates.shape.size:
+        if 0 in (x.shape.size, updates.shape.size):
             return x
         return self._emit("scatter", x.shape, x, indices, updates, **attributes)
 

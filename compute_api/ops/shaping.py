@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from compute_api.checks import as_ints, canonical_axes
 from compute_api.dtypes import ALL
 from compute_api.errors import ShapeError
+from compute_api.named_sizes import differ
 from compute_api.ops.family import OpFamily
 from compute_api.registry import composite, default_body, primitive, sugar
 from compute_api.shapes import Dims, Shape
@@ -22,7 +23,7 @@ class ShapingOps(OpFamily):
     """Reshapes, transposes and reversals."""
 
     @primitive(ALL, core=True)
-    def reshape(self, x: Operand, *, dims: int | Sequence[int]) -> Value:
+    def reshape(self, x: Operand, *, dims: int | Sequence[int | str]) -> Value:
         """The same elements, in row-major order, with new sizes. One size may be -1: the rest.
 
         >>> ca.evaluate(f.reshape([1, 2, 3, 4], dims=(-1, 2))).tolist()
@@ -33,10 +34,10 @@ class ShapingOps(OpFamily):
         if dims.count(-1) > 1:
             raise ShapeError(f"dims is {dims}; expected at most one -1")
         if -1 in dims:
-            if known == 0 or size % known:
+            if known == 0 or differ(size % known, 0):
                 raise ShapeError(f"no one size for the -1 in {dims} gives {size} elements")
             dims = tuple(size // known if d == -1 else d for d in dims)
-        elif known != size:
+        elif differ(known, size):
             raise ShapeError(f"dims {dims} holds {known} elements; expected {size}")
         return x if dims == x.dims else self._emit("reshape", x.shape.with_dims(dims), x, dims=dims)
 
@@ -64,9 +65,11 @@ class ShapingOps(OpFamily):
         array([1, 2], dtype=int32)
         """
         x = self.as_value(x)
-        ones = [axis for axis, size in enumerate(x.dims) if size == 1]
+        ones = [axis for axis, size in enumerate(x.dims) if not differ(size, 1)]
         removed = ones if axes is None else canonical_axes(axes, x.rank)
         for axis in removed:
+            if axes is None and x.dims[axis] != 1:
+                raise ShapeError(f"axis {axis} has size 1 in some calls only; expected axes=")
             if axis not in ones:
                 raise ShapeError(f"axis {axis} has size {x.dims[axis]}; expected 1")
         return self.reshape(x, dims=x.shape.without_axes(removed).dims)

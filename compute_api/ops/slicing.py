@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ from compute_api import dtypes
 from compute_api.checks import as_bool, as_int, as_ints, canonical_axis
 from compute_api.dtypes import ALL
 from compute_api.errors import ArgumentError, ShapeError
+from compute_api.named_sizes import differ, is_named, larger, smaller, surely
 from compute_api.ops.family import OpFamily
 from compute_api.registry import composite, default_body, primitive, sugar
 from compute_api.shapes import Dims
@@ -42,14 +44,18 @@ class SlicingOps(OpFamily):
         stops = as_ints("stops", stops, length=x.rank)
         strides = (1,) * x.rank if strides is None else strides
         strides = as_ints("strides", strides, length=x.rank, least=1)
+        dims: list[int] = []
         for axis, (start, stop, size) in enumerate(zip(starts, stops, x.dims, strict=True)):
-            if not 0 <= start <= stop <= size:
+            if surely(start < 0, stop < start, size < stop):
                 raise ShapeError(
                     f"axis {axis} is cut at {start}:{stop}; expected 0 <= start <= stop <= {size}"
                 )
-        shape = x.shape.with_dims(map(len, map(range, starts, stops, strides)))
+            dims.append((stop - start - 1) // strides[axis] + 1)
+        shape = x.shape.with_dims(dims)
         if shape == x.shape:
             return x
+        if self._shapes_only:
+            return self._emit("slice", shape, x)
         strides = tuple(step if size > 1 else 1 for step, size in zip(strides, shape, strict=True))
         stops = tuple(
             start + (size - 1) * step + 1 if size else start
@@ -65,15 +71,31 @@ class SlicingOps(OpFamily):
         array([6, 4], dtype=int32)
         """
         x = self.as_value(x)
-        ranges: list[range] = []
+        picks: list[Any] = []
         dims = []
         for item in _spell_out(index, x.rank):
             if item is None:
                 dims.append(1)
                 continue
-            ranges.append(_selected(item, len(ranges), x.dims[len(ranges)]))
-            if isinstance(item, slice):
-                dims.append(len(ranges[-1]))
+            size = x.dims[len(picks)]
+            try:
+                if isinstance(item, slice):
+                    dims.append(_slice_length(item, size))
+                else:
+                    position = _position(as_int("an index", item), len(picks), size)
+                    item = slice(position, position + 1)
+            except ShapeError:
+                raise
+            except (TypeError, ValueError):
+                raise ArgumentError(
+                    f"cannot index by {item!r}; expected an integer, a slice of integers whose "
+                    "step is not 0, None or ... (to index by a value, use f.take or "
+                    "f.dynamic_slice)"
+                ) from None
+            picks.append(item)
+        if self._shapes_only:
+            return self._emit("subscript", x.shape.with_dims(dims), x)
+        ranges = [range(size)[pick] for size, pick in zip(x.dims, picks, strict=True)]
         rising = [(r[::-1] if r.step < 0 else r) or range(0) for r in ranges]
         x = self.slice(
             x,
@@ -97,10 +119,8 @@ class SlicingOps(OpFamily):
         axis = canonical_axis(axis, x.rank)
         size = x.dims[axis]
         ends = as_int("start", start), size if stop is None else as_int("stop", stop)
-        starts, stops, strides = [0] * x.rank, list(x.dims), [1] * x.rank
-        starts[axis], stops[axis] = (end + size if -size <= end < 0 else end for end in ends)
-        strides[axis] = as_int("stride", stride, least=1)
-        return self.slice(x, starts=starts, stops=stops, strides=strides)
+        start, stop = (end if surely(end < -size) else _from_start(end, size) for end in ends)
+        return self._slice_axis(x, axis, start, stop, as_int("stride", stride, least=1))
 
     @sugar(ALL, sample=lambda f, x: f.index_in_dim(x, index=1))
     def index_in_dim(
@@ -113,8 +133,8 @@ class SlicingOps(OpFamily):
         """
         x = self.as_value(x)
         axis = canonical_axis(axis, x.rank)
-        entry = _selected(as_int("index", index), axis, x.dims[axis])
-        x = self.slice_in_dim(x, start=entry.start, stop=entry.stop, axis=axis)
+        position = _position(as_int("index", index), axis, x.dims[axis])
+        x = self._slice_axis(x, axis, position, position + 1, 1)
         return x if as_bool("keep_dims", keep_dims) else self._function.squeeze(x, axes=axis)
 
     @composite(ALL, sample=lambda f, x: f.dynamic_slice(x, 0, 1, sizes=(1, 1)))
@@ -154,6 +174,11 @@ class SlicingOps(OpFamily):
             return update
         return self._emit("dynamic_update_slice", x.shape, x, update, *scalars)
 
+    def _slice_axis(self, x: Value, axis: int, start: int, stop: int, stride: int) -> Value:
+        starts, stops, strides = [0] * x.rank, list(x.dims), [1] * x.rank
+        starts[axis], stops[axis], strides[axis] = start, stop, stride
+        return self.slice(x, starts=starts, stops=stops, strides=strides)
+
     def _starts(self, starts: Sequence[Operand], rank: int) -> list[Value]:
         """One integer scalar for each of `rank` axes."""
         starts = [s for s in spread(starts) if not isinstance(s, (list, tuple)) or s]
@@ -163,14 +188,14 @@ class SlicingOps(OpFamily):
         if not is_vector and any(start.rank for start in values):
             given = ", ".join(str(start.shape) for start in values)
             raise ShapeError(f"the starts are {given}; expected scalars, or one vector")
-        if (count := values[0].dims[0] if is_vector else len(values)) != rank:
+        if differ(count := values[0].dims[0] if is_vector else len(values), rank):
             raise ShapeError(f"got {count} starts; expected {rank}, one for each axis")
         return [self.index_in_dim(values[0], index=i) for i in range(rank)] if is_vector else values
 
 
 def _check_fits(name: str, sizes: Dims, x: Value) -> None:
     for axis, (size, most) in enumerate(zip(sizes, x.dims, strict=True)):
-        if size > most:
+        if surely(size > most):
             raise ShapeError(f"{name} has size {size} on axis {axis}; expected at most {most}")
 
 
@@ -187,21 +212,34 @@ def _spell_out(index: object, rank: int) -> list[object]:
     return [*items[:place], *[slice(None)] * (rank - used), *items[place + 1 :]]
 
 
-def _selected(item: Any, axis: int, size: int) -> range:
-    try:
-        if isinstance(item, slice):
-            return range(size)[item]
-        position = range(size)[as_int("an index", item)]
-    except IndexError:
+def _from_start(index: int, size: int) -> int:
+    """A negative `index` counts from the end. So does a named one that is never positive."""
+    return index + size if index != 0 and surely(index <= 0) else index
+
+
+def _position(index: int, axis: int, size: int) -> int:
+    if surely(index < -size, index >= size):
         raise ShapeError(
-            f"index {item} is out of range for axis {axis}; expected {-size} to {size - 1}"
-        ) from None
-    except (TypeError, ValueError):
-        raise ArgumentError(
-            f"cannot index by {item!r}; expected an integer, a slice of integers whose step is "
-            "not 0, None or ... (to index by a value, use f.take or f.dynamic_slice)"
-        ) from None
-    return range(position, position + 1)
+            f"index {index} is out of range for axis {axis}; expected {-size} to {size - 1}"
+        )
+    return _from_start(index, size)
+
+
+def _slice_length(cut: slice, size: int) -> int:
+    """`len(range(size)[cut])`, for named sizes too."""
+    if not (is_named(size) or is_named(cut.start) or is_named(cut.stop)):
+        return len(range(size)[cut])
+    step = range(0)[:: cut.step].step
+
+    def place(end: Any, default: int) -> int:
+        if end is None:
+            return default
+        at = _from_start(as_int("an index", end) if is_named(end) else operator.index(end), size)
+        return at if step > 0 else size - 1 - at  # Backwards, it counts from the far end.
+
+    start, stop = place(cut.start, 0), place(cut.stop, size)
+    span = larger(smaller(stop - start, size - start, stop, size), 0)
+    return (span - 1) // abs(step) + 1
 
 
 def _as_vector(f: Function, starts: Sequence[Value]) -> Value:

@@ -10,6 +10,7 @@ from compute_api import dtypes
 from compute_api.checks import as_bool
 from compute_api.dtypes import INEXACT
 from compute_api.errors import ArgumentError, ShapeError
+from compute_api.named_sizes import differ
 from compute_api.ops.family import OpFamily, widen
 from compute_api.registry import composite, default_body
 from compute_api.shapes import Shape, broadcast_dims
@@ -66,7 +67,7 @@ class SolverOps(OpFamily):
         if b.rank < 2:
             raise ShapeError(f"b has rank {b.rank}; expected matrices (f.expand_dims makes one)")
         size, lines = (b.dims[-2], "rows") if left_side else (b.dims[-1], "columns")
-        if size != a.dims[-1]:
+        if differ(size, a.dims[-1]):
             raise ShapeError(f"b has {size} {lines}; expected {a.dims[-1]}, as a has")
         batch = broadcast_dims([a.dims[:-2], b.dims[:-2]])
         a, b = (self._expand(x, batch + x.dims[-2:]) for x in (a, b))
@@ -84,7 +85,7 @@ class SolverOps(OpFamily):
 
 
 def _square(a: Value) -> Value:
-    if a.rank < 2 or a.dims[-1] != a.dims[-2]:
+    if a.rank < 2 or differ(a.dims[-1], a.dims[-2]):
         raise ShapeError(f"a has sizes {a.dims}; expected square matrices in the last two axes")
     return a
 

@@ -7,7 +7,8 @@ from typing import Any
 from compute_api import host
 from compute_api.checks import canonical_axis
 from compute_api.dtypes import ALL, NUMBER, DTypeLike, as_dtype
-from compute_api.errors import ArgumentError
+from compute_api.errors import ArgumentError, ShapeError
+from compute_api.limits import check_constant
 from compute_api.ops.family import OpFamily
 from compute_api.registry import primitive, sugar
 from compute_api.shapes import Shape, as_shape
@@ -26,7 +27,17 @@ class SourceOps(OpFamily):
         """
         if not isinstance(name, str) or not name:
             raise ArgumentError(f"name must be a string that is not empty, got {name!r}")
-        return self._emit("parameter", as_shape(shape), name=name)
+        if not (isinstance(shape, Shape) and shape.names):
+            return self._emit("parameter", as_shape(shape), name=name)
+        axes = self._axes_with(shape)
+        if unknown := shape.names - axes:
+            raise ShapeError(
+                f"no call could tell the size of {min(unknown)!r} from {shape}; "
+                "expected an axis of just that name, here or in an earlier parameter"
+            )
+        value = self._emit("parameter", shape, name=name)
+        self._axes = axes
+        return value
 
     @primitive(ALL, typed_by_result=True)
     def constant(self, value: Any, dtype: DTypeLike | None = None) -> Value:
@@ -38,6 +49,7 @@ class SourceOps(OpFamily):
         >>> ca.evaluate(f.constant([1, 2], dtype="uint8"))
         array([1, 2], dtype=uint8)
         """
+        check_constant(value)
         return self._constant(host.as_array(value, None if dtype is None else as_dtype(dtype)))
 
     @primitive(NUMBER, core=True, typed_by_result=True)

@@ -6,6 +6,7 @@ from compute_api import dtypes
 from compute_api.checks import as_int
 from compute_api.dtypes import ALL
 from compute_api.errors import ShapeError
+from compute_api.named_sizes import larger, smaller, surely
 from compute_api.ops.family import OpFamily
 from compute_api.registry import sugar
 from compute_api.shapes import Shape
@@ -43,7 +44,8 @@ class TriangleOps(OpFamily):
         if x.rank < 2:
             raise ShapeError(f"got rank {x.rank}; expected at least 2")
         rows, columns = x.dims[-2:]
-        diagonal = min(max(as_int("diagonal", diagonal), -rows), columns)
-        shape = Shape(dtypes.int32 if rows + columns < 2**31 else dtypes.int64, (rows, columns))
+        diagonal = smaller(larger(as_int("diagonal", diagonal), -rows), columns)
+        dtype = dtypes.int64 if surely(rows + columns >= 2**31) else dtypes.int32
+        shape = Shape(dtype, (rows, columns))
         row, column = (self._function.iota(shape=shape, axis=axis) for axis in (0, 1))
-        return column - row - diagonal if diagonal else column - row
+        return column - row if diagonal == 0 else column - row - diagonal

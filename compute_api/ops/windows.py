@@ -12,6 +12,7 @@ import numpy as np
 
 from compute_api.dtypes import ALL
 from compute_api.errors import ShapeError
+from compute_api.named_sizes import differ
 from compute_api.ops.family import widen
 from compute_api.ops.folding import (
     Combine,
@@ -84,7 +85,9 @@ class WindowOps(FoldingFamily):
         windows = place_windows(dims, window, strides, padding, base_dilation, window_dilation)
         region = self._reducer("reducer", reducer, initials)
         pairs = windows.padding
-        if max(windows.base_dilation, default=1) > 1 or any(min(pair) < 0 for pair in pairs):
+        if not self._shapes_only and (
+            max(windows.base_dilation, default=1) > 1 or any(min(pair) < 0 for pair in pairs)
+        ):
             gaps = [dilation - 1 for dilation in windows.base_dilation]
             triples = [(*pair, gap) for pair, gap in zip(pairs, gaps, strict=True)]
             arrays = list(
@@ -150,12 +153,14 @@ class WindowOps(FoldingFamily):
 
 def check_one_for_each_window(name: str, x: Value, dims: Dims) -> None:
     """Raises unless `x` has the sizes `dims`, which count the windows."""
-    if x.dims != dims:
+    if differ(x.dims, dims):
         raise ShapeError(f"{name} has sizes {x.dims}; expected {dims}, one for each window")
 
 
 def cropped(x: Value, windows: Windows) -> tuple[Value, Pairs, dict[str, Any]]:
     """`x` less what negative padding cuts, those cuts, and the attributes for what is left."""
+    if x.function._shapes_only:
+        return x, (), {}
     cuts, padding = split_padding(x.dims, windows.padding)
     kept = [slice(front, size - back) for size, (front, back) in zip(x.dims, cuts, strict=True)]
     attributes = {"window": windows.window, "strides": windows.strides, "padding": padding}
