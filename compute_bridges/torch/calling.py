@@ -1,6 +1,7 @@
 """Runs a graph of ATen ops, with one executable for each backend and set of sizes."""
 
 import dataclasses
+import logging
 import threading
 from collections import OrderedDict
 from collections.abc import Hashable, Sequence
@@ -11,15 +12,18 @@ import torch
 from torch import Tensor
 
 import compute_api as ca
+from compute_bridges.torch.any_sizes import GeneralTrace, has_symbols
 from compute_bridges.torch.arguments import Lender
 from compute_bridges.torch.checks import raise_if_failed
-from compute_bridges.torch.graphs import declare_inputs, is_read_as_number, run_graph
-from compute_bridges.torch.results import Output, borrowed_results, plan_outputs
+from compute_bridges.torch.graphs import is_read_as_number
+from compute_bridges.torch.results import Output, borrowed_results
 from compute_bridges.torch.tensors import SMALL_BYTES, copied, shared
-from compute_bridges.torch.tracing import RANDOM_STATE, Tracer
+from compute_bridges.torch.traces import Trace, trace_for
+from compute_bridges.torch.tracing import RANDOM_STATE
 
 CACHE_SIZE = 64
 
+_log = logging.getLogger("compute_bridges.torch")
 _compiling = threading.RLock()  # PyTorch's fake tensors share caches between threads.
 
 
@@ -35,6 +39,8 @@ class CompiledGraph:
         self._offsets_matter = any("as_strided" in str(node.target) for node in graph.graph.nodes)
         inputs = graph.graph.find_nodes(op="placeholder")
         self._numbers = [i for i, node in enumerate(inputs) if is_read_as_number(node)]
+        self._may_generalise = has_symbols(graph) and not self._offsets_matter
+        self._general: GeneralTrace | None = None
 
     def __call__(self, arguments: list[Any]) -> list[Any]:
         backend = self._backend or ca.get_backend()
@@ -59,29 +65,32 @@ class CompiledGraph:
     ) -> "Specialisation":
         with _compiling:
             if key not in self._cache:
-                self._cache[key] = Specialisation(self._graph, arguments, backend)
+                self._cache[key] = Specialisation(self._trace(arguments), arguments, backend)
                 if len(self._cache) > CACHE_SIZE:
                     self._cache.popitem(last=False)
             self._cache.move_to_end(key)
             return self._cache[key]
 
+    def _trace(self, arguments: Sequence[Any]) -> Trace:
+        try:
+            if self._may_generalise:
+                self._may_generalise = False  # A graph that fails once would fail each time.
+                self._general = GeneralTrace(self._graph, arguments)
+            if self._general:
+                return self._general.trace_for(arguments)
+        # A lowering that needs a number may fail in any way. A real fault recurs just below.
+        except Exception as reason:
+            _log.info("tracing for these sizes alone, not with named axes: %s", reason)
+        return trace_for(self._graph, arguments)
+
 
 class Specialisation:
     """A graph, compiled for tensors of the sizes and strides of `arguments`, and its numbers."""
 
-    def __init__(
-        self, graph: torch.fx.GraphModule, arguments: Sequence[Any], backend: ca.Backend
-    ) -> None:
-        f = ca.Builder("torch_graph")
-        tracer = Tracer(f)
-        with tracer.faking():
-            inputs, positions = declare_inputs(tracer, graph, arguments)
-            outputs = run_graph(tracer, graph, inputs)
-            tracer.gaps.check()
-            values, self._outputs = plan_outputs(tracer, inputs, outputs)
-        self._errors = tracer.checks.errors
-        program = f.build(*values, *([tracer.checks.status] if self._errors else []))
+    def __init__(self, trace: Trace, arguments: Sequence[Any], backend: ca.Backend) -> None:
+        program, positions, self._outputs, self._errors = trace
         program = _without_unused_parameters(program)
+        shapes = [var.shape for var in program.outputs[: -1 if self._errors else None]]
         names = [var.name for var in program.parameters]
         self._random = RANDOM_STATE in names
         self._lenders = [
@@ -91,8 +100,8 @@ class Specialisation:
         ]
         borrowed = borrowed_results(program)
         self._receivers = [
-            copied if i in borrowed or x.shape.size * x.dtype.itemsize <= SMALL_BYTES else shared
-            for i, x in enumerate(values)
+            copied if i in borrowed or x.size * x.dtype.itemsize <= SMALL_BYTES else shared
+            for i, x in enumerate(shapes)
         ]
         self._executable = backend.compile(program) if program.outputs else lambda *_: ()
 

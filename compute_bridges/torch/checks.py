@@ -1,6 +1,7 @@
 """What PyTorch checks of the data while it runs, such as that an index is in range."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,15 @@ from compute_api.location import caller_location
 
 class OutOfRangeError(ca.ComputeError, IndexError, RuntimeError):
     """An index is out of range. PyTorch raises either built-in error, depending on the op."""
+
+
+class Failure(NamedTuple):
+    """What to raise if a check fails."""
+
+    kind: type[ca.ComputeError]
+    message: str
+    location: ca.Location
+    size: int  # Apart from the message, since it may be that of a named axis.
 
 
 class Checks:
@@ -29,9 +39,13 @@ class Checks:
         error: type[ca.ComputeError],
         message: str,
         details: ca.Value | None = None,
+        size: int = 0,
     ) -> None:
-        """The call raises if any of `bad` is true. One of those `details` fills `{}`."""
-        self.errors.append((error, message, caller_location()))
+        """The call raises if any of `bad` is true.
+
+        One of those `details` fills `{}` in the message, and `size` fills `{size}`.
+        """
+        self.errors.append(Failure(error, message, caller_location(), size))
         detail = f.constant(0, "int64")
         if details is not None:
             lowest = ca.lowest("int64")
@@ -40,14 +54,11 @@ class Checks:
         self.status = f.where(f.reduce_max(bad) & (self.status[0] == 0), failure, self.status)
 
 
-Failure = tuple[type[ca.ComputeError], str, ca.Location]
-
-
 def raise_if_failed(status: ca.Buffer, errors: Sequence[Failure]) -> None:
     """Raises the error that `status` names, if it names one."""
     number, detail = np.asarray(status).tolist()
     if number:
-        kind, message, location = errors[number - 1]
-        error = kind(message.replace("{}", str(detail)))
+        kind, message, location, size = errors[number - 1]
+        error = kind(message.replace("{}", str(detail)).replace("{size}", str(size)))
         error.location = location
         raise error

@@ -42,7 +42,7 @@ def declare_inputs(
                 tracer.gaps.add(f"an input ({reason})")
                 inputs[position] = _UNKNOWN
                 continue
-            fake = inputs[position] = _fake_like(real)
+            fake = inputs[position] = real if real._has_symbolic_sizes_strides else _fake_like(real)
             parameter = tracer.f.parameter(node.name, shape_of(packed(fake)))
             tracer.bind(fake, unpacked(tracer.f, parameter, fake))
             positions[node.name] = position

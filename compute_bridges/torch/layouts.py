@@ -4,7 +4,7 @@ import numpy as np
 from torch import Tensor
 
 import compute_api as ca
-from compute_bridges.torch.tensors import Unsupported
+from compute_bridges.torch.tensors import Unsupported, shape_of
 
 
 def memory_order(tensor: Tensor) -> list[int]:
@@ -24,7 +24,7 @@ def packed(tensor: Tensor) -> Tensor:
 def unpacked(f: ca.Function, x: ca.Value, tensor: Tensor) -> ca.Value:
     """The value of `tensor`, where `x` is that of `packed(tensor)`."""
     x = f.transpose(x, axes=np.argsort(memory_order(tensor)).tolist())
-    return f.broadcast_to(x, dims=tuple(tensor.shape))
+    return f.broadcast_to(x, dims=shape_of(tensor).dims)
 
 
 def is_dense(tensor: Tensor) -> bool:

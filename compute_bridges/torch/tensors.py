@@ -7,6 +7,7 @@ from torch import Tensor
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import HostArray
+from compute_bridges.torch.sizes import as_size
 
 FROM_TORCH = {getattr(torch, dtype.name): dtype for dtype in dtypes.ALL - dtypes.INT4}
 TO_TORCH = {ours: theirs for theirs, ours in FROM_TORCH.items()}
@@ -28,7 +29,7 @@ def shape_of(tensor: Tensor) -> ca.Shape:
         raise Unsupported(f"a {tensor.layout} tensor on {tensor.device}; expected strided, on cpu")
     if tensor.dtype not in FROM_TORCH:
         raise Unsupported(f"a tensor of {tensor.dtype}")
-    return ca.Shape(FROM_TORCH[tensor.dtype], tuple(tensor.shape))
+    return ca.Shape(FROM_TORCH[tensor.dtype], map(as_size, tensor.shape))
 
 
 def to_host(tensor: Tensor) -> HostArray:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import SymInt, Tensor
 from torch._dispatch.python import enable_python_dispatcher
 from torch._subclasses import fake_tensor
 from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_modes
@@ -20,6 +20,7 @@ from compute_bridges.gaps import Gaps
 from compute_bridges.torch.checks import Checks
 from compute_bridges.torch.decompositions import find_decomposition
 from compute_bridges.torch.lowerings import Call, find_lowering
+from compute_bridges.torch.sizes import as_size
 from compute_bridges.torch.tensors import Unsupported, shape_of, to_host
 
 RANDOM_STATE = "random_state"
@@ -37,10 +38,11 @@ def is_known(op: Any) -> bool:
 
 
 class Tracer(TorchDispatchMode):  # type: ignore[misc]
-    """Knows the value of each fake tensor."""
+    """Knows the value of each fake tensor. `symbols` is the `ShapeEnv` of any symbolic sizes."""
 
-    def __init__(self, f: ca.Function) -> None:
+    def __init__(self, f: ca.Function, symbols: Any = None) -> None:
         super().__init__()
+        self._symbols = symbols
         self.f = f
         self.gaps = Gaps("the PyTorch graph")
         self.checks = Checks(f)
@@ -61,7 +63,9 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
             torch.inference_mode(False),
             torch.no_grad(),
             enable_python_dispatcher(),
-            fake_tensor.FakeTensorMode(allow_non_fake_inputs=True),
+            fake_tensor.FakeTensorMode(
+                allow_non_fake_inputs=True, shape_env=self._symbols, static_shapes=True
+            ),
         ):
             yield
 
@@ -116,7 +120,7 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
         results = _fake_results(op, arguments, keywords)
         leaves = tree_leaves(results)
         shapes = [shape_of(x) if isinstance(x, Tensor) else None for x in leaves]
-        if op._schema.returns and not any(shape and shape.size for shape in shapes):
+        if op._schema.returns and not any(shape and shape.size != 0 for shape in shapes):
             values: Any = [None] * len(shapes)  # There are no elements to compute.
         else:
             call = Call(self, op, arguments, results, shapes, wanted)
@@ -142,7 +146,9 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
         if (lowering := find_lowering(call.op)) is None:
             return NotImplemented
         positional, named = tree_map_only(
-            Tensor, self.value, _with_defaults(call.op, call.arguments, keywords)
+            (Tensor, SymInt),
+            lambda x: self.value(x) if isinstance(x, Tensor) else as_size(x),
+            _with_defaults(call.op, call.arguments, keywords),
         )
         if named.pop("generator", None) is not None:
             raise Unsupported("it has a generator of its own")
@@ -164,7 +170,7 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
 
     def _fitted(self, value: ca.Value | None, shape: ca.Shape) -> ca.Value:
         """A lowering may leave the last rounding, and axes of size 1, to this. None is zeros."""
-        if value is None or not shape.size:
+        if value is None or shape.size == 0:
             return self.f.full(0, shape=shape)
         if value.shape == shape:
             return value

@@ -29,8 +29,8 @@ def _checked_already(call: Call, *arguments: Any, **keywords: Any) -> None:
 @lowers("max_unpool2d max_unpool3d")
 def _check_places(call: Call, x: ca.Value, places: ca.Value, sizes: Sequence[int], *_: Any) -> Any:
     size = math.prod(sizes)
-    message = f"index {{}} is out of bounds for a plane of size {size}"
-    call.reject((places < 0) | (places >= size), message, OutOfRangeError, places)
+    message = "index {} is out of bounds for a plane of size {size}"
+    call.reject((places < 0) | (places >= size), message, OutOfRangeError, places, size)
     return NotImplemented
 
 
@@ -41,8 +41,8 @@ def _check_offsets(
     f, size = call.f, indices.shape.size
     following = f.pad(offsets[1:], size, padding=[(0, 1)])
     bad = (offsets > following) | ((f.iota(shape=offsets.shape) == 0) & (offsets != 0))
-    message = f"offset {{}} is out of bounds; expected offsets that rise from 0 to at most {size}"
-    call.reject(bad, message, OutOfRangeError, offsets)
+    message = "offset {} is out of bounds; expected offsets that rise from 0 to at most {size}"
+    call.reject(bad, message, OutOfRangeError, offsets, size)
     return NotImplemented
 
 

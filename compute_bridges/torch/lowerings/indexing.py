@@ -28,16 +28,16 @@ def checked(call: Call, index: ca.Value, x: ca.Value, axis: int, wraps: bool = F
     """`index`, for `axis` of `x`. If it `wraps`, a negative one counts from the end."""
     size = x.dims[axis]
     if not call.op.name().startswith("aten::_unsafe"):
-        message = f"index {{}} is out of bounds for dimension {axis} with size {size}"
+        message = f"index {{}} is out of bounds for dimension {axis} with size {{size}}"
         bad = (index < (-size if wraps else 0)) | (index >= size)
-        call.reject(bad, message, OutOfRangeError, index)
+        call.reject(bad, message, OutOfRangeError, index, size)
     return call.f.where(index < 0, index + size, index) if wraps else index
 
 
 def take(call: Call, x: ca.Value, indices: Indices) -> ca.Value:
     """`x[indices]`, by NumPy's rules."""
     starts, axes, dims = _placed(call.f, x, indices)
-    if not x.shape.size:
+    if x.shape.size == 0:
         return call.f.full(0, shape=x.shape.with_dims(dims))
     sizes = [1 if axis in indices else size for axis, size in enumerate(x.dims)]
     return call.f.gather(x, starts, slice_sizes=sizes, **axes)
@@ -193,7 +193,7 @@ def _scatter(
     reduce: str = "set",
     include_self: bool = True,
 ) -> ca.Value:
-    if not index.shape.size:
+    if index.shape.size == 0:
         return x
     f, mode = call.f, _MODES.get(reduce, reduce)
     (x, axis), (index, _) = with_axis(f, x, dim), with_axis(f, index, dim)

@@ -62,7 +62,7 @@ def _repeat(call: Call, x: ca.Value, counts: Sequence[int]) -> ca.Value:
 @lowers("cat prims::cat")
 def _cat(call: Call, parts: Sequence[ca.Value], axis: int) -> ca.Value:
     # An empty vector may be joined to a tensor of any rank.
-    return call.f.concatenate([call.cast(x) for x in parts if x.shape.size], axis=axis)
+    return call.f.concatenate([call.cast(x) for x in parts if x.shape.size != 0], axis=axis)
 
 
 @lowers("constant_pad_nd")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 import compute_api as ca
+from compute_api.named_sizes import larger, smaller
 from compute_bridges.torch.lowerings.indexing import put, take
 from compute_bridges.torch.lowerings.table import Call, lowers, with_axis
 
@@ -14,8 +15,7 @@ from compute_bridges.torch.lowerings.table import Call, lowers, with_axis
 def _slice(
     call: Call, x: ca.Value, axis: int, start: int | None, stop: int | None, step: int
 ) -> ca.Value:
-    start, stop, _ = slice(start, stop).indices(x.dims[axis])
-    return call.f.slice_in_dim(x, start=start, stop=stop, stride=step, axis=axis)
+    return call.f.subscript(x, index=(*[slice(None)] * (axis % x.rank), slice(start, stop, step)))
 
 
 @lowers("select")
@@ -39,18 +39,23 @@ def _slice_scatter(
     stop: int | None,
     step: int,
 ) -> ca.Value:
-    axis, update = axis % x.rank, call.cast(update)
-    places = range(x.dims[axis])[start:stop:step]
+    axis = axis % x.rank
     if step > 1:
-        return put(call, x, {axis: call.f.constant(np.array(places, np.int32))}, update)
-    corner = [places.start if other == axis else 0 for other in range(x.rank)]
-    return call.f.dynamic_update_slice(x, update, *corner)
+        places = np.array(range(x.dims[axis])[start:stop:step], np.int32)
+        return put(call, x, {axis: call.f.constant(places)}, call.cast(update))
+    return _written_from(call, x, update, axis, 0 if start is None else start)
+
+
+def _written_from(call: Call, x: ca.Value, update: ca.Value, axis: int, start: int) -> ca.Value:
+    size = x.dims[axis]
+    start = larger(start + size, 0) if start < 0 else smaller(start, size)
+    corner = [start if other == axis else 0 for other in range(x.rank)]
+    return call.f.dynamic_update_slice(x, call.cast(update), *corner)
 
 
 @lowers("select_scatter")
 def _select_scatter(call: Call, x: ca.Value, update: ca.Value, axis: int, index: int) -> ca.Value:
-    index, update = index % x.dims[axis], call.f.expand_dims(update, axes=axis)
-    return _slice_scatter(call, x, update, axis, index, index + 1, 1)
+    return _written_from(call, x, call.f.expand_dims(update, axes=axis), axis % x.rank, index)
 
 
 @lowers("unfold")

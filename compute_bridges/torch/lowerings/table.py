@@ -14,6 +14,7 @@ import numpy as np
 
 import compute_api as ca
 from compute_api import dtypes
+from compute_api.named_sizes import is_named
 
 if TYPE_CHECKING:
     from compute_bridges.torch.tracing import Tracer
@@ -75,6 +76,8 @@ class Call:
     def cast(self, x: ca.Value | Number, dtype: ca.DType | None = None) -> ca.Value:
         """`x` in `dtype`, by default the result's. Like C++, it wraps what is too large."""
         dtype = dtype or self.out.dtype
+        if is_named(x):
+            return self.f.convert(self.f.constant(x, "int64"), dtype=dtype)
         if not isinstance(x, (bool, int, float, complex)):
             if x.dtype in dtypes.FLOAT and dtype in dtypes.INTEGER and dtype.itemsize < 4:
                 x = self.f.convert(x, dtype="int32")
@@ -86,7 +89,7 @@ class Call:
 
     def wide(self, x: ca.Value | Number) -> ca.Value:
         """`x` in the dtype that PyTorch computes the result in: `float32` for a 16-bit float."""
-        if not isinstance(x, (bool, int, float, complex)) and x.rank:
+        if not (isinstance(x, (bool, int, float, complex)) or is_named(x)) and x.rank:
             x = self.cast(x)
         return self.cast(x, dtypes.accumulator(self.out.dtype))
 
@@ -96,10 +99,11 @@ class Call:
         message: str,
         error: type[ca.ComputeError] = ca.ExecutionError,
         details: ca.Value | None = None,
+        size: int = 0,
     ) -> None:
         """Makes a call raise if any of `bad` is true. See `Checks.reject`."""
         name = self.op._schema.name.partition("::")[2]
-        self.tracer.checks.reject(self.f, bad, error, f"{name}: {message}", details)
+        self.tracer.checks.reject(self.f, bad, error, f"{name}: {message}", details, size)
 
 
 def with_axis(f: ca.Function, x: ca.Value, dim: int) -> tuple[ca.Value, int]:
