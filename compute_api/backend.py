@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import abc
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, overload
 
 import numpy as np
 
@@ -17,8 +17,11 @@ from compute_api.errors import ArgumentError, ComputeError, NotSupportedError
 from compute_api.executable import Executable, donated_positions
 from compute_api.interpreter import Interpreter
 from compute_api.kernels import Kernel, KernelTable
+from compute_api.lockstep import compile_in_lockstep
+from compute_api.meshes import Partitioning, Sharding, read_partitioning
 from compute_api.program import Attributes, Node, Program
 from compute_api.registry import OPS
+from compute_api.replicas import ReplicatedCall, as_count, with_replicas
 from compute_api.shapes import Shape
 from compute_api.specialising import for_any_sizes
 
@@ -45,16 +48,70 @@ class Backend(abc.ABC):
 
     # For users.
 
-    def compile(self, program: Program, *, donate: str | Iterable[str] = ()) -> Executable:
+    @overload
+    def compile(
+        self,
+        program: Program,
+        *,
+        donate: str | Iterable[str] = (),
+        mesh: Mapping[str, int] | None = None,
+        shardings: Mapping[str, Sharding] | None = None,
+    ) -> Executable: ...
+    @overload
+    def compile(
+        self, program: Program, *, donate: str | Iterable[str] = (), replicas: int
+    ) -> ReplicatedCall: ...
+    def compile(
+        self,
+        program: Program,
+        *,
+        donate: str | Iterable[str] = (),
+        replicas: int | None = None,
+        mesh: Mapping[str, int] | None = None,
+        shardings: Mapping[str, Sharding] | None = None,
+    ) -> Any:
         """Makes `program` ready to run.
 
         A buffer passed for a parameter named in `donate` gives its memory to a result, and cannot
         be used again.
+
+        With `replicas`, that many copies run, which collectives connect. Each argument and result
+        then has an entry for each. With a `mesh` of devices, the one program is split over them:
+        `shardings` says which axes of the mesh split which axes of which parameters.
         """
         if not isinstance(program, Program):
             raise ArgumentError(f"compile expects the Program that build returns, got {program!r}")
         donated = donated_positions(program, donate)
-        return for_any_sizes(self, program, lambda fixed: self.compile_fixed(fixed, donated))
+        if replicas is not None:
+            if mesh is not None or shardings is not None:
+                raise ArgumentError("compile got replicas and a mesh; expected one or the other")
+            self.local_replicas(count := as_count("replicas", replicas))
+            return for_any_sizes(
+                self,
+                program,
+                lambda fixed: self.compile_replicas(with_replicas(fixed, count), donated, count),
+                replicated=True,
+            )
+        if mesh is None and shardings is None:
+            return for_any_sizes(
+                self, program, lambda fixed: self.compile_fixed(with_replicas(fixed, 1), donated)
+            )
+        partitioning = read_partitioning(program, mesh, {} if shardings is None else shardings)
+
+        def compile_split(fixed: Program) -> Executable:
+            partitioning.check_sizes(fixed)
+            return self.compile_partitioned(with_replicas(fixed, 1), donated, partitioning)
+
+        return for_any_sizes(self, program, compile_split)
+
+    def local_replicas(self, replicas: int) -> range:
+        """Those of so many replicas that this process runs: all, unless the backend has several."""
+        return range(as_count("replicas", replicas))
+
+    def with_devices(self, count: int) -> Backend:
+        """This backend if it can run `count` replicas, or else one like it with more devices."""
+        as_count("the number of devices", count)
+        return self
 
     def buffer(self, data: Any, dtype: DTypeLike | None = None) -> Buffer:
         """A copy of `data` on the device. With `dtype`, every element must fit that dtype."""
@@ -112,6 +169,20 @@ class Backend(abc.ABC):
     def compile_fixed(self, program: Program, donated: Sequence[int]) -> Executable:
         """`compile`, for one device and a program with no named axes."""
         return self.load(self.prepare(program, donated), donated)
+
+    def compile_replicas(
+        self, program: Program, donated: Sequence[int], replicas: int
+    ) -> Executable:
+        """`compile_fixed`, for replicas. By default they run in lockstep, kernel by kernel."""
+        if type(self).load is not Backend.load:  # Its kernels may not run when the program does.
+            raise NotSupportedError(f"{self} has its own load, but no compile_replicas")
+        return compile_in_lockstep(self, program, donated, replicas)
+
+    def compile_partitioned(
+        self, program: Program, donated: Sequence[int], partitioning: Partitioning
+    ) -> Executable:
+        """`compile_fixed`, for a mesh. By default the program runs whole, with the same results."""
+        return self.compile_fixed(program, donated)
 
     def prepare(self, program: Program, donated: Sequence[int] = ()) -> Program:
         """The program to `load`. An override can rewrite it while its composites are whole."""

@@ -7,6 +7,7 @@ from compute_api.ops.batch_norms import BatchNormOps
 from compute_api.ops.binary import BinaryOps
 from compute_api.ops.bits import BitOps
 from compute_api.ops.broadcasting import BroadcastOps
+from compute_api.ops.collectives import CollectiveOps
 from compute_api.ops.compare import CompareOps
 from compute_api.ops.complexes import ComplexOps
 from compute_api.ops.control import ControlOps
@@ -49,6 +50,7 @@ class Function(
     BinaryOps,
     BitOps,
     BroadcastOps,
+    CollectiveOps,
     CompareOps,
     ComplexOps,
     ControlOps,

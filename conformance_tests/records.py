@@ -48,6 +48,8 @@ class OpRecord:
     """Cases with known answers, which keep the reference from being checked against itself."""
     invalid: Sequence[Invalid] = ()
     """One for each constraint, but for the op's own dtypes, which are tried for every op."""
+    across: Callable[[DType, ca.Backend], None] | None = None
+    """For a collective: runs it on several replicas, and raises `WrongResultError` if need be."""
 
 
 def op(name: str, **attributes: Any) -> Callable[..., Any]:

@@ -85,7 +85,9 @@ def modes_of(trial: Trial, depth: Depth) -> list[Mode]:
     """The modes that a run of `depth` tries. With none, it leaves the trial out."""
     case = trial.case
     if not isinstance(case, Case):
-        return [Mode.PARAMETERS]
+        is_lead = trial.op is None or trial.dtype == lead_dtype(trial.op).name
+        is_sampled = zlib.crc32(trial.name.encode()) % 10 == 0
+        return [Mode.PARAMETERS] if is_lead or is_sampled or depth is not Depth.QUICK else []
     modes = [Mode.PARAMETERS]
     if case.inputs and not case.name.startswith("drawn-constant"):
         modes.append(Mode.CONSTANTS)
@@ -141,3 +143,6 @@ def _op_trials(record: OpRecord, family: str, depth: Depth, with_drawn: bool) ->
         drawn = drawn_cases(op, dtype, is_lead=dtype == lead, is_full=depth is Depth.FULL)
         for i, case in enumerate([*written, *(drawn if with_drawn else ())]):
             yield Trial(f"{op}-{dtype}-{case.name}", op, family, dtype.name, case, i == 0)
+        if record.across:
+            check = functools.partial(record.across, dtype)
+            yield Trial(f"{op}-{dtype}-across-replicas", op, family, dtype.name, check)

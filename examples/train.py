@@ -11,6 +11,7 @@ from sklearn.datasets import load_digits
 
 import common
 import compute_api as ca
+import launching
 from compute_api.dtypes import HostArray
 from networks import cnn
 
@@ -50,6 +51,35 @@ def train(backend: ca.Backend, start: Any, batches: Sequence[Batch]) -> tuple[An
     return weights, losses
 
 
+def train_replicas(
+    backend: ca.Backend, start: Any, batches: Sequence[Batch], replicas: int
+) -> tuple[Any, list[float]]:
+    """As `train`, with a part of each batch for each replica. This process may have only some."""
+    own, f = backend.local_replicas(replicas), ca.Builder("train_step")
+
+    def parts(batch: Batch) -> list[list[HostArray]]:
+        images, labels = (np.split(x, replicas)[own.start : own.stop] for x in batch[:2])
+        return [images, labels, [batch[2]] * len(own)]
+
+    def parameter(name: str, like: HostArray) -> ca.Value:
+        return f.parameter(name, ca.Shape(like.dtype, like.shape))
+
+    w, v = ({name: parameter(f"{kind}.{name}", x) for name, x in start.items()} for kind in "wv")
+    images, labels, rate = (parameter(f"input{i}", x[0]) for i, x in enumerate(parts(batches[0])))
+    new_w, new_v, mean_loss = cnn.train_step(f, w, v, images, labels, rate, shared=True)
+    program = f.build(*new_w.values(), *new_v.values(), mean_loss)
+    donate = [f"{kind}.{name}" for kind in "wv" for name in start]
+    step = backend.compile(program, replicas=replicas, donate=donate)
+
+    state: list[Any] = [[x] * len(own) for x in start.values()]
+    state += [[np.zeros_like(x)] * len(own) for x in start.values()]
+    losses, console = [], Console(file=sys.stderr, quiet=own.start > 0)
+    for batch in track(batches, f"Training {replicas} replicas on {backend}", console=console):
+        *state, loss = step(*state, *parts(batch))
+        losses.append(float(np.asarray(loss[0])))
+    return {name: copies[0] for name, copies in zip(start, state, strict=False)}, losses
+
+
 def train_with_pytorch(start: dict[str, HostArray], batches: Sequence[Batch]) -> list[float]:
     """The same losses, with PyTorch's own gradients and optimiser."""
     import torch
@@ -77,17 +107,28 @@ def main(arguments: Sequence[str] | None = None) -> bool:
     parser = common.option_parser(__doc__, None, "also train on the reference and in PyTorch")
     parser.add_argument("--epochs", type=common.positive, default=8)
     parser.add_argument("--seed", type=int, default=0)
+    launching.add_options(parser)
     options = parser.parse_args(arguments)
     if options.seed < 0:
         raise common.UsageError(f"--seed is {options.seed}; expected 0 or more")
-    backend, (images, labels) = ca.get_backend(options.backend), digits()
+    if BATCH % (replicas := options.devices * options.processes):
+        raise common.UsageError(f"a batch of {BATCH} cannot be split among {replicas} replicas")
+    if options.processes > 1 and options.process is None:
+        return launching.launch(__file__, sys.argv[1:] if arguments is None else arguments, options)
+    backend, (images, labels) = launching.backend_for(options), digits()
     batches = schedule(images[HELD_OUT:], labels[HELD_OUT:], options.epochs, options.seed)
     start = cnn.initial_weights(options.seed)
 
     def by_epoch(losses: list[float]) -> HostArray:
         return np.asarray(np.reshape(losses, (options.epochs, -1)).mean(1))
 
-    weights, losses = train(backend, start, batches)
+    if replicas == 1:
+        weights, losses = train(backend, start, batches)
+    else:
+        weights, losses = train_replicas(backend, start, batches, replicas)
+        launching.leave(options)
+    if options.process:  # Process 0 speaks for all.
+        return True
     print("Loss by epoch:", " ".join(f"{loss:.4f}" for loss in by_epoch(losses)))
     guesses = ca.jit(cnn.predict, backend=backend)(weights, images[HELD_OUT:], images[:HELD_OUT])
     accuracy = float(np.mean(np.asarray(guesses) == labels[:HELD_OUT]))
@@ -100,6 +141,8 @@ def main(arguments: Sequence[str] | None = None) -> bool:
         "the reference": lambda: train(ca.get_backend("reference"), start, batches)[1],
         "PyTorch": lambda: train_with_pytorch(start, batches),
     }
+    if replicas > 1:
+        curves["one device"] = lambda: train(backend, start, batches)[1]
     for name, curve in curves.items():
         gap = float(np.abs(by_epoch(curve()) - by_epoch(losses)).max())
         verdicts.append(common.verdict(f"the loss curve of {name}, to {gap:.1e}", gap <= TOLERANCE))

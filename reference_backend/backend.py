@@ -10,6 +10,7 @@ from compute_api import host
 from compute_api.dtypes import HostArray
 from compute_api.interpreter import Interpreter
 from compute_api.kernels import KernelTable, collect_tables
+from compute_api.lockstep import compile_in_lockstep
 from compute_api.program import Attributes
 
 KERNELS: dict[str, Callable[..., Any]] = collect_tables("reference_backend.kernels", "KERNELS")
@@ -45,6 +46,11 @@ class ReferenceBackend(ca.Backend):
     def import_dlpack(self, tensor: Any) -> tuple[HostArray, ca.Shape]:
         array = np.from_dlpack(tensor)
         return array, ca.Shape(array.dtype, array.shape)
+
+    def compile_replicas(
+        self, program: ca.Program, donated: Sequence[int], replicas: int
+    ) -> ca.Executable:
+        return compile_in_lockstep(self, program, donated, replicas)
 
     def load(self, program: ca.Program, donated: Sequence[int]) -> ca.Executable:
         interpreter = Interpreter(program, self, donated)

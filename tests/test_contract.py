@@ -1,5 +1,6 @@
 """Our backends keep the runtime contract, and each check catches a backend that does not."""
 
+import faulty_replicas
 import faulty_runtimes as faulty
 import numpy as np
 import pytest
@@ -44,6 +45,13 @@ FAULTS = [
     ("donation_spares_other_buffers", faulty.ReturnsViews, "after an argument was donated"),
     ("a_donated_buffer_cannot_be_used", faulty.IgnoresDonation, "np.asarray .* accepted"),
     ("bad_donations_are_refused", faulty.NeverReadsDonate, "unknown parameter was accepted"),
+    ("collectives_work_in_loops_and_branches", faulty_replicas.permutes_backwards, "the state"),
+    ("replicas_donate_their_own_buffers", faulty_replicas.IgnoresDonation, "donated was accepted"),
+    ("a_wrong_number_of_replicas_is_refused", faulty_replicas.DropsSurplusReplicas, "5 entries"),
+    ("a_mesh_changes_no_result", faulty_replicas.ForgetsPartialSums, "the sum of a split array"),
+    ("one_program_serves_every_size", faulty.CachesByText, r"expects float32\[3,4\], got"),
+    ("sizes_are_checked_at_each_call", faulty.Converts, "wrong dtype at a known size was accepted"),
+    ("donation_works_with_named_axes", faulty.IgnoresDonation, "donated buffer was accepted"),
     ("dlpack_exports_without_a_copy", faulty.ExportsACopy, "see export_dlpack"),
     ("dlpack_imports_without_a_copy", faulty.ImportsACopy, "see import_dlpack"),
     ("dlpack_imports_respect_strides", faulty.ImportsWithoutStrides, "imported transposed"),

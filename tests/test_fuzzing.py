@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import compute_api as ca
+from compute_api.ops.collectives import COLLECTIVES
 from compute_api.rewriting import rewrite
 from conformance_tests.fuzzing import child, fuzz
 from conformance_tests.fuzzing.campaign import ops_in, recipes
@@ -142,8 +143,9 @@ def test_a_seed_fixes_the_programs():
 
 def test_every_op_but_outfeed_is_reached_and_every_dtype():
     drawn = _recipes(0, 600)
-    assert set(ca.OPS) - set(USAGES) == {"constant", "outfeed", "parameter"}
-    assert set(ca.OPS) - set().union(*map(ops_in, drawn)) == {"outfeed"}
+    # A fuzzed program has one replica, where a collective does nothing.
+    assert set(ca.OPS) - set(USAGES) == {"constant", "outfeed", "parameter", *COLLECTIVES}
+    assert set(ca.OPS) - set().union(*map(ops_in, drawn)) == {"outfeed", *COLLECTIVES}
     arrays = [given.array for recipe in drawn for given in recipe.inputs.values()]
     assert {x.dtype for x in arrays} == ca.dtypes.ALL
     assert {x.ndim for x in arrays} == set(range(9))

@@ -32,7 +32,9 @@ def test_the_first_batch_breaks_every_family() -> None:
     def family(name: str) -> str:
         return ca.OPS[name].method.__module__
 
-    assert {family(mutant.op) for mutant in BATCHES["first"]} == set(map(family, KERNELS))
+    # A mutant's witness has one replica. Faulty collectives are in faulty_replicas.py.
+    families = set(map(family, KERNELS)) - {family("all_reduce")}
+    assert {family(mutant.op) for mutant in BATCHES["first"]} == families
 
 
 def test_the_first_batch_has_many_of_every_kind() -> None:

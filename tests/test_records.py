@@ -49,7 +49,9 @@ def test_first_case_reaches_the_op(name):
     assert name in {node.op for node in build(case).walk()}
 
 
-@pytest.mark.parametrize("name", [n for n in RECORDS if ca.OPS[n].dtypes != dtypes.ALL])
+@pytest.mark.parametrize(  # No dtype can be asked of axis_index.
+    "name", [n for n in RECORDS if ca.OPS[n].dtypes != dtypes.ALL and n != "axis_index"]
+)
 def test_other_dtypes_are_refused(name):
     lead = lead_dtype(name)
     case = next(iter(RECORDS[name].cases(lead)))

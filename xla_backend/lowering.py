@@ -3,7 +3,7 @@
 import copy
 import functools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import jax
@@ -23,8 +23,7 @@ def lower(
     program: ca.Program, backend: ca.Backend, device: Any, donated: Sequence[int]
 ) -> tuple[jax.stages.Lowered, list[HostArray]]:
     """The lowered program, and the constants to pass after its own arguments."""
-    arrays = (node.attributes["value"] for node in program.walk() if node.op == "constant")
-    large = {id(array): array for array in arrays if array.nbytes > MAX_LITERAL_BYTES}
+    large = {id(array): array for array in large_constants(program)}
     sharding = jax.sharding.make_single_device_sharding(device)
     options = {
         "in_shardings": sharding,
@@ -32,6 +31,12 @@ def lower(
         "donate_argnums": tuple(donated),
     }
     return trace(program, backend, large, **options).lower(), list(large.values())
+
+
+def large_constants(program: ca.Program) -> list[HostArray]:
+    """The array of each node that has one. Several may have the same."""
+    arrays = (node.attributes["value"] for node in program.walk() if node.op == "constant")
+    return [array for array in arrays if array.nbytes > MAX_LITERAL_BYTES]
 
 
 def launches_in(program: ca.Program) -> list[Launch]:
@@ -46,7 +51,18 @@ def _is_long(program: ca.Program) -> bool:
 def trace(
     program: ca.Program, backend: ca.Backend, large: Mapping[int, HostArray], **options: Any
 ) -> jax.stages.Traced:
-    """`program` under `jax.jit(**options)`, with the `large` constants as further arguments.
+    """`as_function`, under `jax.jit(**options)`."""
+    shapes = [var.shape.key for var in program.parameters]
+    shapes += [(array.dtype, array.shape) for array in large.values()]
+    shapes += [table_shape(launches).key] if (launches := launches_in(program)) else []
+    jitted = jax.jit(as_function(program, backend, large), keep_unused=True, **options)
+    return jitted.trace(*[jax.ShapeDtypeStruct(dims, dtype) for dtype, dims in shapes])
+
+
+def as_function(
+    program: ca.Program, backend: ca.Backend, large: Mapping[int, HostArray]
+) -> Callable[..., tuple[jax.Array, ...]]:
+    """`program` as a JAX function, with the `large` constants as further arguments.
 
     If it has native kernels, their table is the last.
     """
@@ -69,8 +85,4 @@ def trace(
         return Interpreter(program, tracing)(*arguments[:count])
 
     traced.__name__ = re.sub(r"\W", "_", program.name, flags=re.ASCII)[:64]
-    shapes = [var.shape.key for var in program.parameters]
-    shapes += [(array.dtype, array.shape) for array in large.values()]
-    shapes += [table_shape(launches).key] if launches else []
-    jitted = jax.jit(traced, keep_unused=True, **options)
-    return jitted.trace(*[jax.ShapeDtypeStruct(dims, dtype) for dtype, dims in shapes])
+    return traced

@@ -40,11 +40,11 @@ def tune(
     for op in tuned_ops().keys() - backend.kernels.keys():
         whole[op] = ca.Kernel(_unused, accepts=_with_arrays(tuned_ops()[op].accepts))
     program = decompose(program, _with_kernels(backend, whole))
-    program = fuse(program, machine, sizes, _donations(program, donated))
+    program = fuse(program, machine, sizes, donations(program, donated))
     return decompose(program, _with_kernels(backend, {NATIVE: _unused}))
 
 
-def _donations(program: ca.Program, donated: Sequence[int]) -> dict[Var, Var]:
+def donations(program: ca.Program, donated: Sequence[int]) -> dict[Var, Var]:
     """For each output that takes a parameter's memory, that parameter. JAX pairs them in order."""
     waiting, pairs = [program.parameters[position] for position in donated], {}
     for output in program.outputs:

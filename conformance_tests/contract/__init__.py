@@ -8,7 +8,17 @@ import functools
 from collections.abc import Callable
 
 import compute_api as ca
-from conformance_tests.contract import aliasing, arguments, calls, dlpack, donation, transfers
+from conformance_tests.contract import (
+    aliasing,
+    arguments,
+    calls,
+    devices,
+    dlpack,
+    donation,
+    named_axes,
+    threads,
+    transfers,
+)
 from conformance_tests.running import WrongResultError
 
 Check = Callable[[ca.Backend], None]
@@ -33,7 +43,17 @@ def _stating_its_rule(check: Check) -> Check:
 
 CHECKS: list[Check] = [
     _stating_its_rule(check)
-    for topic in (transfers, calls, arguments, aliasing, donation, dlpack)
+    for topic in (
+        transfers,
+        calls,
+        arguments,
+        aliasing,
+        donation,
+        dlpack,
+        threads,
+        devices,
+        named_axes,
+    )
     for check in topic.CHECKS
 ]
 """Each takes the backend to check. Its docstring is its rule."""

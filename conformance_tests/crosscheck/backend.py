@@ -1,14 +1,14 @@
 """The backend that stands in front of the one under test."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 import compute_api as ca
 from compute_api.dtypes import HostArray
-from compute_api.executable import donated_positions
 from compute_api.loading import installed_backends
+from compute_api.meshes import Partitioning
 from conformance_tests.crosscheck.comparing import compare_whole
 from conformance_tests.crosscheck.stepping import Stepper
 
@@ -53,11 +53,31 @@ class CrosscheckBackend(ca.Backend):
     def export_dlpack(self, array: Any) -> Any:
         return self.tested.export_dlpack(array)
 
-    def compile(self, program: ca.Program, *, donate: str | Iterable[str] = ()) -> ca.Executable:
+    def with_devices(self, count: int) -> ca.Backend:
+        tested = self.tested.with_devices(count)
+        return self if tested is self.tested else CrosscheckBackend(tested)
+
+    def compile_fixed(self, program: ca.Program, donated: Sequence[int]) -> ca.Executable:
+        names = [program.parameters[position].name for position in donated]
+        return self._checking(self.tested.compile(program, donate=names), program, donated)
+
+    def compile_replicas(
+        self, program: ca.Program, donated: Sequence[int], replicas: int
+    ) -> ca.Executable:
+        raise ca.NotSupportedError(
+            "crosscheck cannot run replicas; compare them with those of the reference"
+        )
+
+    def compile_partitioned(
+        self, program: ca.Program, donated: Sequence[int], partitioning: Partitioning
+    ) -> ca.Executable:
+        whole = self.tested.compile_partitioned(program, donated, partitioning)
+        return self._checking(whole, program, donated)
+
+    def _checking(
+        self, whole: ca.Executable, program: ca.Program, donated: Sequence[int]
+    ) -> ca.Executable:
         # The ops are judged as they were written, so the program is not decomposed here.
-        names = donate if isinstance(donate, str) or not isinstance(donate, Iterable) else [*donate]
-        whole = self.tested.compile(program, donate=names)
-        donated = donated_positions(program, names)
         stepped = Stepper(self.tested).compile(program)
 
         def run(*arrays: Any) -> list[Any]:

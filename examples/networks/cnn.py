@@ -31,15 +31,44 @@ def initial_weights(seed: int) -> dict[str, HostArray]:
     return {name: array.astype(np.float32) for name, array in weights.items()}
 
 
+def average(f: ca.Function, x: ca.Value) -> ca.Value:
+    """The mean over all replicas. With one, that is `x`."""
+    return f.all_reduce(x, reduction="mean")
+
+
+def shared_statistics(f: ca.Function, x: ca.Value) -> tuple[ca.Value, ca.Value]:
+    """The mean and variance of each channel, over the images of all replicas."""
+    mean = average(f, f.reduce_mean(x, axes=(0, 1, 2)))
+    return mean, average(f, f.reduce_mean((x - mean) * (x - mean), axes=(0, 1, 2)))
+
+
+def shared_norm_gradient(
+    f: ca.Function, grad: ca.Value, x: ca.Value, scale: ca.Value, mean: ca.Value, variance: ca.Value
+) -> tuple[ca.Value, ca.Value, ca.Value]:
+    """As `batch_norm_gradient`, where the statistics were shared, and so depend on every image."""
+    inverse = f.rsqrt(variance + EPSILON)
+    standard = (x - mean) * inverse
+    dscale, doffset = (f.reduce_sum(y, axes=(0, 1, 2)) for y in (grad * standard, grad))
+    count = x.shape.size // x.dims[3]
+    rest = grad - average(f, doffset / count) - standard * average(f, dscale / count)
+    return rest * (scale * inverse), dscale, doffset
+
+
 def forward(
-    f: ca.Function, w: Values, x: ca.Value, statistics: Values | None = None
+    f: ca.Function, w: Values, x: ca.Value, statistics: Values | None = None, shared: bool = False
 ) -> tuple[ca.Value, dict[str, ca.Value]]:
-    """The logits, and what the backward pass needs. Batch norms use `statistics`, if given."""
+    """The logits, and what the backward pass needs.
+
+    Batch norms use `statistics`, if given, or else those of the batch, which may be `shared`.
+    """
     saved = {}
     for i in LAYERS:
         saved[f"input{i}"], norm = x, (w[f"scale{i}"], w[f"offset{i}"])
         x = saved[f"convolved{i}"] = f.conv_general(x, w[f"kernel{i}"], padding=_MARGIN)
-        if statistics is None:
+        if shared:
+            known = saved[f"mean{i}"], saved[f"variance{i}"] = shared_statistics(f, x)
+            x = f.batch_norm_inference(x, *norm, *known, epsilon=EPSILON, feature_axis=3)
+        elif statistics is None:
             x, saved[f"mean{i}"], saved[f"variance{i}"] = f.batch_norm_training(
                 x, *norm, epsilon=EPSILON, feature_axis=3
             )
@@ -52,7 +81,9 @@ def forward(
     return f.reshape(x, dims=(x.dims[0], -1)) @ w["dense"] + w["bias"], saved
 
 
-def backward(f: ca.Function, w: Values, saved: Values, grad: ca.Value) -> dict[str, ca.Value]:
+def backward(
+    f: ca.Function, w: Values, saved: Values, grad: ca.Value, shared: bool = False
+) -> dict[str, ca.Value]:
     """The gradient of each weight, from that of the logits."""
     features = saved["features"]
     flat = f.reshape(features, dims=(features.dims[0], -1))
@@ -62,8 +93,10 @@ def backward(f: ca.Function, w: Values, saved: Values, grad: ca.Value) -> dict[s
         active = saved[f"active{i}"]
         grad = f.where(active > 0, f.max_pool_gradient(grad, active, **POOL), 0)
         norm = saved[f"convolved{i}"], w[f"scale{i}"], saved[f"mean{i}"], saved[f"variance{i}"]
-        grad, grads[f"scale{i}"], grads[f"offset{i}"] = f.batch_norm_gradient(
-            grad, *norm, epsilon=EPSILON, feature_axis=3
+        grad, grads[f"scale{i}"], grads[f"offset{i}"] = (
+            shared_norm_gradient(f, grad, *norm)
+            if shared
+            else f.batch_norm_gradient(grad, *norm, epsilon=EPSILON, feature_axis=3)
         )
         # The kernel's gradient is a convolution in which batch and channels change places.
         grads[f"kernel{i}"] = f.conv_general(
@@ -75,15 +108,26 @@ def backward(f: ca.Function, w: Values, saved: Values, grad: ca.Value) -> dict[s
 
 
 def train_step(
-    f: ca.Function, w: Values, velocity: Values, images: ca.Value, labels: ca.Value, rate: ca.Value
+    f: ca.Function,
+    w: Values,
+    velocity: Values,
+    images: ca.Value,
+    labels: ca.Value,
+    rate: ca.Value,
+    shared: bool = False,
 ) -> tuple[Values, Values, ca.Value]:
-    """One step of gradient descent with momentum: new weights and velocities, and the loss."""
-    logits, saved = forward(f, w, images)
+    """One step of gradient descent with momentum: new weights and velocities, and the loss.
+
+    If the batch is `shared`, each replica has the same weights and an equal part of the images.
+    """
+    logits, saved = forward(f, w, images, shared=shared)
     log_chances = f.log_softmax(logits)
     is_label = f.iota(shape=ca.Shape("int32", logits.dims), axis=1) == labels[:, None]
     loss = -f.reduce_mean(f.reduce_sum(f.where(is_label, log_chances, 0), axes=1))
     errors = f.exp(log_chances) - f.convert(is_label, dtype=logits.dtype)
-    grads = backward(f, w, saved, errors / labels.dims[0])
+    grads = backward(f, w, saved, errors / labels.dims[0], shared)
+    if shared:
+        loss, grads = average(f, loss), {name: average(f, x) for name, x in grads.items()}
     velocity = {name: MOMENTUM * velocity[name] + grads[name] for name in w}
     return {name: w[name] - rate * velocity[name] for name in w}, velocity, loss
 

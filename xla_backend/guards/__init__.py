@@ -3,7 +3,8 @@
 A guard takes one of three forms:
 
 - an entry in a module's `GUARDS` table, `guard(plain_kernel, *operands, **attributes)`, which
-  stands in for one op's kernel (`CPU_GUARDS` apply on the CPU alone);
+  stands in for one op's kernel (`CPU_GUARDS` apply on the CPU alone, and those of `meshes.py` to
+  a program that XLA partitions);
 - a rewrite of the program, for a fault that takes more than one op (`veils.py`, `constants.py`);
 - a compiler option (`options.py`).
 """
@@ -25,14 +26,20 @@ from xla_backend.guards.options import compiler_options, must_avoid_ynn
 from xla_backend.guards.veils import Rule, add_veils
 from xla_backend.versions import OLD_JAX
 
-__all__ = ["compiler_options", "guard_kernels", "guard_program"]
+__all__ = ["compiler_options", "guard_kernels", "guard_program", "with_guards"]
 
 
 def guard_kernels(plain: KernelTable, platform: str) -> dict[str, Callable[..., Any]]:
     """`plain`, with each guard for `platform` wrapped around its op's kernel."""
+    names = ["GUARDS", f"{platform.upper()}_GUARDS"]
+    return with_guards(plain, *[collect_tables(__name__, name) for name in names])
+
+
+def with_guards(plain: KernelTable, *tables: KernelTable) -> dict[str, Callable[..., Any]]:
+    """`plain`, with the guards in `tables`. Those of the last are outermost."""
     kernels = dict(plain)
-    for table in ["GUARDS", f"{platform.upper()}_GUARDS"]:
-        for op, guard in collect_tables(__name__, table).items():
+    for table in tables:
+        for op, guard in table.items():
             kernel = kernels[op]
             guarded = functools.partial(guard, kernel)
             if isinstance(kernel, ca.Kernel):

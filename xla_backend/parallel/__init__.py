@@ -1,0 +1,1 @@
+"""Programs for several devices, in one process or in several."""

@@ -1,0 +1,131 @@
+"""What replicas and meshes share: one XLA program that runs on several devices."""
+
+from __future__ import annotations
+
+import copy
+import threading
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import jax
+import numpy as np
+from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
+
+import compute_api as ca
+from compute_api import host
+from compute_api.dtypes import HostArray
+from xla_backend.callbacks import with_effects
+from xla_backend.calling import Run, caller
+from xla_backend.executable import XlaExecutable
+from xla_backend.lowering import as_function, large_constants, launches_in
+from xla_backend.native.runtime import Kernels
+from xla_backend.parallel.placing import placed
+from xla_backend.settings import lowering_settings
+
+if TYPE_CHECKING:
+    from xla_backend.backend import XlaBackend
+
+
+def mesh_of(devices: Sequence[Any], sizes: dict[str, int]) -> Mesh:
+    """`devices`, in row-major order, along axes of these names and sizes."""
+    grid = np.array(devices).reshape(*sizes.values())
+    return Mesh(grid, tuple(sizes), axis_types=(AxisType.Auto,) * len(sizes))
+
+
+def compile_over(
+    mesh: Mesh,
+    backend: XlaBackend,
+    program: ca.Program,
+    arguments: Sequence[jax.ShapeDtypeStruct],
+    results: Sequence[NamedSharding | None],
+    donated: Sequence[int],
+    wrap: Callable[[Run], Run] = lambda function: function,
+) -> XlaExecutable:
+    """Compiles `wrap(function)` for `arguments`, which have shardings. It does not place them.
+
+    The function is a prepared `program`. After its own arguments it takes its large constants and
+    its table of native kernels, of which every device has the whole.
+    """
+    program, options = backend.guarded(program)
+    if donated and backend.platform == "cpu":
+        options["xla_cpu_copy_insertion_use_region_analysis"] = True  # As for one device.
+    large = {id(array): array for array in large_constants(program)}
+    arrays = list(map(host.private_copy, large.values()))
+    if kernels := Kernels.of(launches) if (launches := launches_in(program)) else None:
+        arrays.append(kernels.table())
+    trailing = [placed(array, NamedSharding(mesh, PartitionSpec())) for array in arrays]
+    failures = _HeldFailures(backend)
+    with lowering_settings():
+        jitted = jax.jit(
+            wrap(as_function(program, failures.backend, large)),
+            out_shardings=tuple(results),
+            donate_argnums=tuple(donated),
+            keep_unused=True,
+        )
+        lowered = jitted.lower(*arguments, *trailing)
+        try:
+            compiled = lowered.compile(options)
+        except jax.errors.JaxRuntimeError as error:
+            raise ca.ExecutionError(f"XLA cannot compile {program.name!r}: {error}") from error
+    run = caller(compiled, program, trailing)
+    if program.has_effects:
+        run = failures.raising(with_effects(run))
+    if mesh.is_multi_process:
+        run = _waiting_for_peers(run, program.name)
+    return XlaExecutable(backend, program, run, donated, lowered, compiled, kernels)
+
+
+def _waiting_for_peers(run: Run, name: str) -> Run:
+    """`run`, made to end before it returns, so that a lost peer is an error of the call."""
+
+    def call(*arrays: Any) -> Sequence[Any]:
+        try:
+            results: Sequence[Any] = jax.block_until_ready(run(*arrays))
+        except (jax.errors.JaxRuntimeError, ValueError) as error:
+            raise ca.ExecutionError(
+                f"{name}: a run across processes failed, as it does when one of them has died: "
+                f"{error}"
+            ) from error
+        return results
+
+    return call
+
+
+class _HeldFailures:
+    """Keeps a callback's exception until the run is over, and skips the callbacks after it.
+
+    If it stopped its own device, the others would wait for that one in their next collective.
+    """
+
+    def __init__(self, backend: XlaBackend) -> None:
+        self._failures: list[BaseException] = []
+        self._one_call = threading.Lock()
+        self._plain = backend.kernels["outfeed"]
+        self.backend = copy.copy(backend)
+        self.backend.kernels = {**backend.kernels, "outfeed": self._outfeed}
+
+    def raising(self, run: Run) -> Run:
+        def call(*arrays: Any) -> Sequence[Any]:
+            with self._one_call:
+                self._failures.clear()
+                results: Sequence[Any] = jax.block_until_ready(run(*arrays))
+                if not self._failures:
+                    return results
+                cause = self._failures[0]
+            if not isinstance(cause, Exception):
+                raise cause
+            error = ca.ExecutionError(f"the callback failed: {type(cause).__name__}: {cause}")
+            error.op = "outfeed"
+            raise error from cause
+
+        return call
+
+    def _outfeed(self, x: jax.Array, *, callback: Callable[[HostArray], object]) -> Any:
+        def receive(array: HostArray) -> None:
+            try:
+                if not self._failures:
+                    callback(array)
+            except BaseException as failure:
+                self._failures.append(failure)
+
+        return self._plain(x, callback=receive)
