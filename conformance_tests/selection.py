@@ -86,8 +86,7 @@ def modes_of(trial: Trial, depth: Depth) -> list[Mode]:
     case = trial.case
     if not isinstance(case, Case):
         is_lead = trial.op is None or trial.dtype == lead_dtype(trial.op).name
-        is_sampled = zlib.crc32(trial.name.encode()) % 10 == 0
-        return [Mode.PARAMETERS] if is_lead or is_sampled or depth is not Depth.QUICK else []
+        return [Mode.PARAMETERS] if is_lead or depth is not Depth.QUICK else []
     modes = [Mode.PARAMETERS]
     if case.inputs and not case.name.startswith("drawn-constant"):
         modes.append(Mode.CONSTANTS)

@@ -39,6 +39,11 @@ def test_a_backend_with_only_the_core_gets_every_collective(op):
     ACROSS[op](dtypes.int32, Plain())
 
 
+@pytest.mark.parametrize("op", ["all_reduce", "all_gather"])
+def test_xla_sums_bfloat16_wide_and_sends_its_bits(op):
+    ACROSS[op](dtypes.bfloat16, ca.get_backend("xla"))  # A quick run of the suite has only float32.
+
+
 def test_a_compiler_does_not_get_lockstep():
     class Compiler(Plain):
         def load(self, program, donated):

@@ -18,7 +18,7 @@ def collectives_work_in_loops_and_branches(backend: ca.Backend) -> None:
         is_early = f.all_reduce(f.reduce_max(x), reduction="max") < 20
         return f.cond(is_early, lambda f: f.collective_permute(x, pairs=ring), lambda f: x)
 
-    def code(f: ca.Function, x: ca.Value) -> ca.Value:
+    def code(f: ca.Function, x: ca.Value) -> Any:
         return f.while_loop(lambda f, x: f.all_reduce(f.reduce_sum(x)) < 200, body, x)
 
     stack = counting((REPLICAS, 2))
