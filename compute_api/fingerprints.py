@@ -33,7 +33,7 @@ def _fingerprint(program: Program, done: dict[int, str]) -> str:
             return inner, described(item.captures)
         if isinstance(item, np.ndarray):
             bits = item.reshape(-1).view(np.uint8)
-            return item.dtype.name, item.shape, once(item, lambda: hashlib.sha256(bits).hexdigest())
+            return item.dtype.name, item.shape, once(item, lambda: hashlib.sha256(bits.data).hexdigest())
         return [described(part) for part in item] if isinstance(item, tuple) else item
 
     digest = hashlib.sha256()

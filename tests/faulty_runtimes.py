@@ -122,6 +122,18 @@ class SharesScratchBetweenThreads(Wrapping):
         return staged
 
 
+class KeepsTheLastProgram(ReferenceBackend):
+    def __init__(self):
+        super().__init__()
+        self.meeting = threading.Barrier(2)
+
+    def load(self, program, donated):
+        self.program = program
+        with contextlib.suppress(threading.BrokenBarrierError):
+            self.meeting.wait(1)  # Makes the race certain.
+        return super().load(self.program, donated)
+
+
 class FlushesSilently(ReferenceBackend):
     def __init__(self):
         def mul(x, y):

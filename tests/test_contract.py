@@ -29,6 +29,8 @@ FAULTS = [
     ("results_can_be_fed_back", faulty.GivesResultsThatItMisreads, "the state after"),
     ("similar_programs_stay_apart", faulty.CachesByText, r"program 1 .*float32\[512,640\]"),
     ("threads_can_share_an_executable", faulty.SharesScratchBetweenThreads, "in thread"),
+    ("threads_compile_at_once", faulty.KeepsTheLastProgram, "expects float32"),
+    ("threads_donate_at_once", faulty.SharesScratchBetweenThreads, "the total of thread"),
     ("flushing_subnormals_is_declared", faulty.FlushesSilently, "result 1 .* float32"),
     ("a_wrong_argument_count_is_refused", faulty.DropsSurplusArguments, "3 of 2 .* accepted"),
     ("a_wrong_shape_is_refused", faulty.Reshapes, r"float32\[3,2\] .* accepted"),

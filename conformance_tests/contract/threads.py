@@ -14,7 +14,7 @@ def threads_compile_at_once(backend: ca.Backend) -> None:
     def work(number: int) -> None:
         x = counting((70 + number, 64))
         run = compiled(backend, lambda f, x: f.reduce_max(x * float(number), axes=1), x)
-        expect(f"the result of thread {number}", *run(x), x[:, -1] * number)
+        expect(f"the result of thread {number}", run(x)[0], x[:, -1] * number)
 
     with ThreadPoolExecutor(_THREADS) as pool:
         list(pool.map(work, range(1, _THREADS + 1)))

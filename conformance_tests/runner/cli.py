@@ -42,6 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     sys.path.append(os.getcwd())  # For a backend that is a file here, and not yet a package.
     # The workers fill the cores, and the reference's BLAS threads would spin against each other.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("COMPUTE_CACHE", "off")  # The cases would push out the user's entries.
     is_narrowed = options.keyword.strip() or options.vectors is not None
     try:
         settings = Settings.checked(
