@@ -1,5 +1,6 @@
 """Our backends keep the runtime contract, and each check catches a backend that does not."""
 
+import faulty_replicas
 import faulty_runtimes as faulty
 import numpy as np
 import pytest
@@ -28,6 +29,8 @@ FAULTS = [
     ("results_can_be_fed_back", faulty.GivesResultsThatItMisreads, "the state after"),
     ("similar_programs_stay_apart", faulty.CachesByText, r"program 1 .*float32\[512,640\]"),
     ("threads_can_share_an_executable", faulty.SharesScratchBetweenThreads, "in thread"),
+    ("threads_compile_at_once", faulty.KeepsTheLastProgram, "expects float32"),
+    ("threads_donate_at_once", faulty.SharesScratchBetweenThreads, "the total of thread"),
     ("flushing_subnormals_is_declared", faulty.FlushesSilently, "result 1 .* float32"),
     ("a_wrong_argument_count_is_refused", faulty.DropsSurplusArguments, "3 of 2 .* accepted"),
     ("a_wrong_shape_is_refused", faulty.Reshapes, r"float32\[3,2\] .* accepted"),
@@ -44,6 +47,13 @@ FAULTS = [
     ("donation_spares_other_buffers", faulty.ReturnsViews, "after an argument was donated"),
     ("a_donated_buffer_cannot_be_used", faulty.IgnoresDonation, "np.asarray .* accepted"),
     ("bad_donations_are_refused", faulty.NeverReadsDonate, "unknown parameter was accepted"),
+    ("collectives_work_in_loops_and_branches", faulty_replicas.permutes_backwards, "the state"),
+    ("replicas_donate_their_own_buffers", faulty_replicas.IgnoresDonation, "donated was accepted"),
+    ("a_wrong_number_of_replicas_is_refused", faulty_replicas.DropsSurplusReplicas, "5 entries"),
+    ("a_mesh_changes_no_result", faulty_replicas.ForgetsPartialSums, "the sum of a split array"),
+    ("one_program_serves_every_size", faulty.CachesByText, r"expects float32\[3,4\], got"),
+    ("sizes_are_checked_at_each_call", faulty.Converts, "wrong dtype at a known size was accepted"),
+    ("donation_works_with_named_axes", faulty.IgnoresDonation, "donated buffer was accepted"),
     ("dlpack_exports_without_a_copy", faulty.ExportsACopy, "see export_dlpack"),
     ("dlpack_imports_without_a_copy", faulty.ImportsACopy, "see import_dlpack"),
     ("dlpack_imports_respect_strides", faulty.ImportsWithoutStrides, "imported transposed"),

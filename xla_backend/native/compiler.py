@@ -3,7 +3,7 @@
 import functools
 import hashlib
 from collections.abc import Callable
-from typing import Any, Concatenate, ParamSpec
+from typing import Any, Concatenate, ParamSpec, cast
 
 from xla_backend.native import linking
 from xla_backend.native.code import Code
@@ -36,7 +36,7 @@ def routine(
         linking.define(name, lambda: _object_code(write(machine, *args, **kwargs).text(), machine))
         return name
 
-    return named
+    return cast(Callable[Concatenate[Machine, P], str], named)
 
 
 def _object_code(text: str, machine: Machine) -> bytes:
