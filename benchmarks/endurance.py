@@ -77,9 +77,10 @@ def length(_: ca.Backend) -> None:
             "hashing": lambda: fingerprint(program),
             "running": lambda: reference.compile(program)(np.ones(4, np.float32)),
         }
-        return {name: _seconds(work) for name, work in works.items()}
+        seconds = {name: _seconds(work) for name, work in works.items()}
+        return seconds | {"all four": sum(seconds.values())}
 
-    turns = [(times(10_000), times(100_000)) for _ in range(3)]
+    turns = [(times(10_000), times(100_000)) for _ in range(5)]
     for name in turns[0][0]:
         ratio = statistics.median(long[name] / short[name] for short, long in turns)
         print(f"100,000 ops over 10,000, {name}: {ratio:.1f}x")

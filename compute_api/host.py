@@ -69,7 +69,10 @@ def aligned_copy(array: HostArray) -> HostArray:
 
 
 def frozen_copy(array: HostArray) -> HostArray:
-    """A C-ordered copy that nothing can make writeable again."""
+    """A C-ordered copy that nothing can make writeable again. Such a copy is not copied again."""
+    base: object = array.base
+    if isinstance(base, bytes) and len(base) == array.nbytes and array.flags.c_contiguous:
+        return array
     return np.ndarray(array.shape, array.dtype, np.asarray(array, order="C").tobytes())
 
 

@@ -8,7 +8,9 @@ arguments. Replaying that node calls the method again, with the sizes filled in.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import array
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence, ValuesView
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -31,11 +33,12 @@ if TYPE_CHECKING:
 
 def snapshot(item: Any) -> Any:
     """An argument that can be read twice, and that later writes by the caller do not change."""
-    if isinstance(item, (tuple, Iterator)):
+    if isinstance(item, (tuple, Iterator, ValuesView, deque)):
         return tuple(map(snapshot, item))
     if isinstance(item, list):
         return list(map(snapshot, item))
-    if hasattr(item, "__array__") and not (is_value(item) or isinstance(item, (type, np.generic))):
+    is_array = hasattr(item, "__array__") or isinstance(item, (array.array, bytearray, memoryview))
+    if is_array and not (is_value(item) or isinstance(item, (type, np.generic))):
         check_constant(item)
         return host.frozen_copy(host.as_array(item))
     return item

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 
+import jax
 import numpy as np
 import pytest
 from conftest import ROOT
@@ -87,6 +88,22 @@ def test_it_says_why_it_kept_nothing(tmp_path):
     assert "changed" in changed.compile(layer()).why_not_cached
     assert not list(tmp_path.iterdir())
     assert not ca.get_backend("reference").compile(layer()).cached
+
+
+def test_nothing_is_kept_beside_the_cache_of_jax(tmp_path, monkeypatch):
+    monkeypatch.setattr(type(jax.config), "jax_compilation_cache_dir", "elsewhere")
+    assert "JAX's own" in checked(tmp_path).why_not_cached
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_sizes_of_a_named_axis_share_their_constants(tmp_path):
+    f, table = ca.Builder(), np.ones((501, 33), np.float32)
+    program = f.build(f.take(table, f.parameter("rows", ca.Shape("int32", ("n",)))))
+    for _ in ("compiled", "loaded"):
+        run = XlaBackend(cache=tmp_path).compile(program)
+        for count in (1, 2, 3):
+            assert np.asarray(run(np.zeros(count, np.int32))[0]).sum() == 33 * count
+        assert sum(x.shape == table.shape for x in jax.live_arrays()) == 1
 
 
 def test_the_oldest_entries_go_and_other_files_stay(tmp_path):

@@ -269,3 +269,29 @@ def test_training_on_four_devices_gives_the_losses_of_one():
     _, alone = train.train(ca.get_backend("reference"), start, batches)
     _, together = train.train_replicas(ca.get_backend("xla:cpu,devices=4"), start, batches, 4)
     np.testing.assert_allclose(together, alone, rtol=1e-5)
+
+
+def test_ops_that_pad_one_split_array_each_get_their_own_padding():
+    def code(f, x):
+        pads = [f.pad(x, fill, padding=[(2, 2)]) for fill in (1, 7)]
+        whole = f.convert(x, dtype="int32")
+        logic = [reduce(whole) for reduce in (f.reduce_xor, f.reduce_and, f.reduce_or)]
+        return *pads, f.cummax(x, axis=0), f.cumsum(x, axis=0), f.cumprod(x, axis=0), *logic
+
+    program, x = program_of(code, [8]), np.arange(1, 9, dtype=np.float32)
+    run = ca.get_backend("xla:cpu,devices=4").compile(
+        program, mesh={"a": 4}, shardings={"x0": ["a"]}
+    )
+    for pair in zip(run(x), ca.get_backend("reference").compile(program)(x), strict=True):
+        np.testing.assert_array_equal(*pair)
+
+
+def test_calls_that_nobody_awaits_do_not_deadlock():
+    def code(f, x):
+        return f.all_reduce(x @ np.eye(128, dtype=np.float32), reduction="mean")
+
+    run = ca.get_backend("xla:cpu,devices=4").compile(program_of(code, [256, 128]), replicas=4)
+    parts = [np.ones((256, 128), np.float32)] * 4
+    for _ in range(300):
+        (parts,) = run(parts)
+    assert np.all(np.asarray(parts[3]) == 1)

@@ -20,6 +20,7 @@ from xla_backend import devices, guards
 from xla_backend.cache.caching import CacheOption, compile_once, folder_for
 from xla_backend.callbacks import with_effects
 from xla_backend.calling import caller
+from xla_backend.constants import on_device
 from xla_backend.executable import XlaExecutable
 from xla_backend.lowering import launches_in, lower, trace
 from xla_backend.native.machine import this_machine
@@ -182,7 +183,7 @@ class XlaBackend(ca.Backend):
                 compiled = lowered.compile(options)
             except jax.errors.JaxRuntimeError as error:
                 raise ca.ExecutionError(f"XLA cannot compile {program.name!r}: {error}") from error
-        weights = [self.to_device(host.private_copy(array)) for array in constants]
+        weights = [on_device(array, self.jax_device, self.to_device) for array in constants]
         if kernels := pending.result() if pending else None:
             weights.append(self.to_device(kernels.table()))
         run = caller(compiled, program, weights)

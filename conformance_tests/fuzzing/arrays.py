@@ -10,7 +10,9 @@ from conformance_tests.inputs import random, random_bits, special
 from conformance_tests.usages.choices import Dice
 from reference_backend.precision import narrow, wide
 
-SCALES = ("tiny",) * 5 + ("vector",) * 5 + ("large",) * 6 + ("deep", "deep", "long", "empty")
+SCALES: tuple[str, ...] = (
+    ("tiny",) * 5 + ("vector",) * 5 + ("large",) * 6 + ("deep", "deep", "long", "empty")
+)
 SCALES += ("layer",) * 3
 FILLS = ("spread", "whole", "positive", "sprinkled", "special", "bits", "uniform", "magnitudes")
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import jax
 import platformdirs
 
 import compute_api as ca
@@ -23,7 +24,7 @@ def folder_for(option: CacheOption) -> Folder | None:
     """`option` is a path, on or off. Without it, the environment decides."""
     if option is None:
         option = os.environ.get(ENVIRONMENT_VARIABLE, "").strip() or True
-    if not isinstance(option, (str, os.PathLike, bool)):
+    if not isinstance(option, (str, os.PathLike, bool)) or not str(option).strip():
         raise ca.ConfigError(f"the option cache is {option!r}; expected a folder, on or off")
     is_on = SWITCH.get(str(option).strip().lower())
     if is_on is None:
@@ -42,16 +43,21 @@ def compile_once(
 ) -> XlaExecutable:
     """`settings` are those of `backend` that change what it compiles."""
     hardware = device.platform, device.device_kind, device.id, device.client.platform_version
-    key = key_for(program, tuple(donated), settings, hardware)
+    key = ""
     try:
+        key = key_for(program, tuple(donated), settings, hardware)
         if data := folder.read(key):
             return entries.from_bytes(data, backend, device, program, donated)
         why = "it was not there, and is now"
     except Exception as error:
-        why = f"its entry could not be read ({error}), and has been replaced"
+        why = f"its entry could not be read ({error})"
     executable = compile_now()
     try:
-        folder.write(key, entries.to_bytes(executable, program))
+        if jax.config.jax_compilation_cache_dir:  # type: ignore[attr-defined]
+            # What JAX has loaded from there is serialised without its code.
+            why = "JAX's own persistent cache is on"
+        elif key:
+            folder.write(key, entries.to_bytes(executable, program))
     except Exception as error:
         why = f"it cannot be kept: {error}"
     executable.why_not_cached = why

@@ -10,9 +10,9 @@ import numpy as np
 from jax.experimental import serialize_executable
 
 import compute_api as ca
-from compute_api import host
 from compute_api.dtypes import HostArray
 from xla_backend.calling import caller
+from xla_backend.constants import on_device
 from xla_backend.executable import XlaExecutable
 from xla_backend.lowering import large_constants
 from xla_backend.settings import lowering_settings
@@ -41,7 +41,7 @@ def from_bytes(
         )
     own = large_constants(program)
     arrays: list[HostArray] = [own[x] if isinstance(x, int) else x for x in constants]
-    trailing = [backend.to_device(host.private_copy(array)) for array in arrays]
+    trailing = [on_device(array, device, backend.to_device) for array in arrays]
     trailing += [backend.to_device(kernels.table())] if kernels else []
     run = caller(compiled, program, trailing)
     return XlaExecutable(backend, program, run, donated, None, compiled, kernels)

@@ -12,10 +12,10 @@ import numpy as np
 from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 
 import compute_api as ca
-from compute_api import host
 from compute_api.dtypes import HostArray
 from xla_backend.callbacks import with_effects
 from xla_backend.calling import Run, caller
+from xla_backend.constants import on_device
 from xla_backend.executable import XlaExecutable
 from xla_backend.lowering import as_function, large_constants, launches_in
 from xla_backend.native.runtime import Kernels
@@ -50,10 +50,10 @@ def compile_over(
     if donated and backend.platform == "cpu":
         options["xla_cpu_copy_insertion_use_region_analysis"] = True  # As for one device.
     large = {id(array): array for array in large_constants(program)}
-    arrays = list(map(host.private_copy, large.values()))
+    whole = NamedSharding(mesh, PartitionSpec())
+    trailing = [on_device(x, whole, lambda x: placed(x, whole)) for x in large.values()]
     if kernels := Kernels.of(launches) if (launches := launches_in(program)) else None:
-        arrays.append(kernels.table())
-    trailing = [placed(array, NamedSharding(mesh, PartitionSpec())) for array in arrays]
+        trailing.append(placed(kernels.table(), whole))
     failures = _HeldFailures(backend)
     with lowering_settings():
         jitted = jax.jit(
@@ -72,7 +72,14 @@ def compile_over(
         run = failures.raising(with_effects(run))
     if mesh.is_multi_process:
         run = _waiting_for_peers(run, program.name)
+    elif backend.platform == "cpu" and mesh.size > 1:
+        run = _waiting(run)
     return XlaExecutable(backend, program, run, donated, lowered, compiled, kernels)
+
+
+def _waiting(run: Run) -> Run:
+    """On a CPU, calls that queue up take the threads that a collective needs, and deadlock."""
+    return lambda *arrays: jax.block_until_ready(run(*arrays))
 
 
 def _waiting_for_peers(run: Run, name: str) -> Run:
