@@ -55,13 +55,15 @@ class Op:
             return operands[0].shape.dtype
         return shapes[-1].dtype if shapes else None
 
+    @functools.cached_property
+    def arity(self) -> int:
+        """How many positional arguments the method needs."""
+        _, *parameters = inspect.signature(self.method).parameters.values()
+        return sum(p.default is p.empty and p.kind != p.KEYWORD_ONLY for p in parameters)
+
     def add_sample(self, f: Function, x: Value) -> object:
         """Adds a typical use of the op on `x`, a 2x2 value."""
-        if self.sample:
-            return self.sample(f, x)
-        _, *parameters = inspect.signature(self.method).parameters.values()
-        operands = [x for p in parameters if p.default is p.empty and p.kind != p.KEYWORD_ONLY]
-        return self.method(f, *operands)
+        return self.sample(f, x) if self.sample else self.method(f, *[x] * self.arity)
 
 
 OPS: dict[str, Op] = {}

@@ -7,6 +7,7 @@ from typing import Any
 import compute_api as ca
 from compute_api.dtypes import DType, HostArray
 from conformance_tests.bounds import Bound
+from conformance_tests.usage import ELEMENTWISE, Usage
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,8 @@ class OpRecord:
     """Cases with known answers, which keep the reference from being checked against itself."""
     invalid: Sequence[Invalid] = ()
     """One for each constraint, but for the op's own dtypes, which are tried for every op."""
+    usage: Usage | None = ELEMENTWISE
+    """How to draw a random use. With None, the op has no drawn cases and is not fuzzed."""
     across: Callable[[DType, ca.Backend], None] | None = None
     """For a collective: runs it on several replicas, and raises `WrongResultError` if need be."""
 

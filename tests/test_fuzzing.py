@@ -16,7 +16,6 @@ from conformance_tests.fuzzing.campaign import ops_in, recipes
 from conformance_tests.runner.cli import main
 from conformance_tests.running import WrongResultError
 from conformance_tests.scripts import script
-from conformance_tests.usages import USAGES
 from reference_backend import ReferenceBackend
 from reference_backend.backend import KERNELS
 
@@ -144,7 +143,6 @@ def test_a_seed_fixes_the_programs():
 def test_every_op_but_outfeed_is_reached_and_every_dtype():
     drawn = _recipes(0, 600)
     # A fuzzed program has one replica, where a collective does nothing.
-    assert set(ca.OPS) - set(USAGES) == {"constant", "outfeed", "parameter", *COLLECTIVES}
     assert set(ca.OPS) - set().union(*map(ops_in, drawn)) == {"outfeed", *COLLECTIVES}
     arrays = [given.array for recipe in drawn for given in recipe.inputs.values()]
     assert {x.dtype for x in arrays} == ca.dtypes.ALL

@@ -1,13 +1,17 @@
 """Every op has a whole record, and every constraint in it is enforced when the op is added."""
 
+import inspect
+
 import numpy as np
 import pytest
 
 import compute_api as ca
 from compute_api import dtypes
 from conformance_tests import catalogue
+from conformance_tests.drawn.uses import varied_uses
 from conformance_tests.running import build
 from conformance_tests.selection import lead_dtype
+from conformance_tests.usage import ELEMENTWISE
 
 RECORDS = catalogue.records()
 INVALID = [
@@ -47,6 +51,26 @@ def test_record_lies_in_the_file_of_its_family(name):
 def test_first_case_reaches_the_op(name):
     case = next(iter(RECORDS[name].cases(lead_dtype(name))))
     assert name in {node.op for node in build(case).walk()}
+
+
+def test_only_ops_that_cannot_be_drawn_have_no_usage():
+    # A drawn program has one replica, where a collective does nothing.
+    collectives = {record.op for record in catalogue.families()["collectives"]}
+    assert ca.OPS.keys() - catalogue.usages() == {"constant", "outfeed", "parameter", *collectives}
+
+
+@pytest.mark.parametrize("name", catalogue.usages())
+def test_usage_draws_a_valid_use(name):
+    assert next(varied_uses(name, lead_dtype(name), "small"), None), "the builder refuses them all"
+
+
+@pytest.mark.parametrize("name", [n for n in RECORDS if RECORDS[n].usage is ELEMENTWISE])
+def test_op_without_a_usage_of_its_own_is_elementwise_and_has_no_attributes(name):
+    op, f = ca.OPS[name], ca.Builder()
+    _, *parameters = inspect.signature(op.method).parameters
+    assert set(parameters[op.arity :]) <= {"broadcast_axes"}, "give its OpRecord a usage"
+    x = f.parameter("x", ca.Shape(lead_dtype(name), (2, 3)))
+    assert op.method(f, *[x] * op.arity).dims == x.dims, "give its OpRecord a usage"
 
 
 @pytest.mark.parametrize(  # No dtype can be asked of axis_index.

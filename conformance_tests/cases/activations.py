@@ -11,6 +11,7 @@ from compute_api import dtypes
 from conformance_tests.helpers import layer_bounds
 from conformance_tests.inputs import LARGE, array, random, special_pairs, unary_cases
 from conformance_tests.records import Case, Invalid, OpRecord, op
+from conformance_tests.usage import ARRAYS, Usage
 
 INF, NAN = math.inf, math.nan
 
@@ -68,6 +69,9 @@ def _bad_axes(name: str) -> list[Invalid]:
 _LOGITS = [array([[0, math.log(3)], [1000, 1000], [-INF, 5], [-INF, -INF], [INF, 0], [0, NAN]])]
 _POINTS = [array([-INF, -3, -1, 0, 1, 3, INF, NAN])]
 
+_ALONG_AN_AXIS = Usage(lambda c, x: c.apply(x, axis=c.axis(x)), ARRAYS)
+
+
 RECORDS = [
     OpRecord(
         "softmax",
@@ -81,6 +85,7 @@ RECORDS = [
             *_of_huge_products("softmax", [True, True]),
         ],
         invalid=_bad_axes("softmax"),
+        usage=_ALONG_AN_AXIS,
     ),
     OpRecord(
         "log_softmax",
@@ -97,6 +102,7 @@ RECORDS = [
             *_of_huge_products("log_softmax", [False, True]),
         ],
         invalid=_bad_axes("log_softmax"),
+        usage=_ALONG_AN_AXIS,
     ),
     OpRecord(
         "gelu",
@@ -119,6 +125,7 @@ RECORDS = [
         invalid=[
             Invalid(lambda f: op("gelu", approximate="tanh")(f, 1.0), ca.ArgumentError, "True or")
         ],
+        usage=Usage(lambda c, x: c.apply(x, approximate=c.chance()), is_elementwise=True),
     ),
     OpRecord(
         "silu",

@@ -10,11 +10,14 @@ import numpy as np
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import HostArray
+from conformance_tests.choices import Choices, UnfitError
 from conformance_tests.helpers import layer_bounds
 from conformance_tests.inputs import array, random
 from conformance_tests.records import Case, Invalid, OpRecord, op
+from conformance_tests.usage import Usage
 
 INF, NAN = math.inf, math.nan
+_MOST_SCORES = 1 << 19
 
 
 def _case(
@@ -151,6 +154,20 @@ def _invalid(
 _DIMS = (1, 2, 3, 4)
 _ONES = np.ones(_DIMS, np.float32)
 
+
+def _use_attention(c: Choices, q: ca.Value) -> Any:
+    batch, heads, queries, depth = q.dims
+    shared = c.pick([n for n in (heads, 1, 2) if n and heads % n == 0])
+    keys = c.pick((queries, queries, c.size(), 67))
+    if batch * heads * queries * keys > _MOST_SCORES:
+        raise UnfitError
+    k = c.operand(q.dtype, [batch, shared, keys, depth])
+    v = c.operand(q.dtype, [batch, shared, keys, c.pick((depth, c.size()))])
+    dims = [size if c.chance() else 1 for size in (batch, heads, queries, keys)]
+    mask = c.operand(c.pick((dtypes.bool_, q.dtype)), dims) if c.chance() else None
+    return c.apply(q, k, v, mask=mask, causal=c.chance(), scale=c.pick((None, None, 1.0, -0.5)))
+
+
 RECORDS = [
     OpRecord(
         "attention",
@@ -192,5 +209,6 @@ RECORDS = [
                 "expected one dtype",
             ),
         ],
+        usage=Usage(_use_attention, range(4, 5)),
     ),
 ]

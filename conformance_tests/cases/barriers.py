@@ -10,6 +10,7 @@ from conformance_tests.bounds import BITS
 from conformance_tests.cases.control import all_kinds
 from conformance_tests.inputs import array, random, special
 from conformance_tests.records import Case, Invalid, OpRecord, op
+from conformance_tests.usage import Usage
 
 _OPTIMIZATION, _SCHEDULING = op("optimization_barrier"), op("scheduling_barrier")
 
@@ -33,6 +34,7 @@ RECORDS = [
         _optimization_cases,
         known=[Case("two", _OPTIMIZATION, [array(-0.0), array([7], "int8")], (-0.0, [7]))],
         invalid=[Invalid(_OPTIMIZATION, ca.ArgumentError, "no operands")],
+        usage=Usage(lambda c, x: c.apply(x, *[c.partner(x)] * c.chance())),
     ),
     OpRecord(
         "scheduling_barrier",
@@ -42,5 +44,6 @@ RECORDS = [
             Case("not-finite", _SCHEDULING, [array([-0.0, 1]), array([np.inf, np.nan])], [-0.0, 1]),
             Case("no-dependencies", _SCHEDULING, [array(2)], 2),
         ],
+        usage=Usage(lambda c, x: c.apply(x, c.partner(x, c.dtype()))),
     ),
 ]

@@ -1,6 +1,7 @@
 """Cases for the batch norms."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +15,12 @@ from conformance_tests.cases.norms import (
     invalid_norms,
     vectors,
 )
+from conformance_tests.choices import Choices
 from conformance_tests.helpers import layer_bounds
+from conformance_tests.helpers.usages import draw_epsilon
 from conformance_tests.inputs import LARGE, array, random, special_pairs
 from conformance_tests.records import Case, Invalid, OpRecord, op
+from conformance_tests.usage import ARRAYS, Usage
 from reference_backend.kernels.batch_norms import as_rows
 
 
@@ -74,6 +78,21 @@ def _large_batch(dims: list[int], axis: int) -> Case:
     )
 
 
+def _use_batch_norm(c: Choices, x: ca.Value) -> Any:
+    axis, dtype = c.axis(x), dtypes.accumulator(x.dtype)
+
+    def vector() -> ca.Value:
+        return c.operand(dtype, [x.dims[axis]])
+
+    if c.op == "batch_norm_training":
+        operands = [x, vector(), vector()]
+    elif c.op == "batch_norm_inference":
+        operands = [x, vector(), vector(), vector(), abs(vector())]
+    else:
+        operands = [c.operand(x.dtype, x.dims), x, vector(), vector(), abs(vector())]
+    return c.apply(*operands, feature_axis=axis, epsilon=draw_epsilon(c))
+
+
 RECORDS = [
     OpRecord(
         "batch_norm_inference",
@@ -96,6 +115,7 @@ RECORDS = [
         invalid=invalid_norms(
             "batch_norm_inference", "feature_axis", 1, ["scale", "offset", "mean", "variance"]
         ),
+        usage=Usage(_use_batch_norm, ARRAYS),
     ),
     OpRecord(
         "batch_norm_training",
@@ -124,6 +144,7 @@ RECORDS = [
             _large_batch([32, 8, 32, 32], 1),
         ],
         invalid=invalid_norms("batch_norm_training", "feature_axis", 1, ["scale", "offset"]),
+        usage=Usage(_use_batch_norm, ARRAYS),
     ),
     OpRecord(
         "batch_norm_gradient",
@@ -150,5 +171,6 @@ RECORDS = [
                 "expected one dtype",
             ),
         ],
+        usage=Usage(_use_batch_norm, ARRAYS),
     ),
 ]

@@ -1,8 +1,26 @@
 """Cases for broadcasts."""
 
+from typing import Any
+
+import compute_api as ca
 from conformance_tests.bounds import BITS
+from conformance_tests.choices import Choices
 from conformance_tests.helpers.moves import TABLE, move_cases, refusal
 from conformance_tests.records import Case, OpRecord, op
+from conformance_tests.usage import Usage
+
+
+def _draw_grown(c: Choices, x: ca.Value) -> list[int]:
+    return [c.size() if n == 1 else n for n in x.dims]
+
+
+def _use_broadcast_in_dim(c: Choices, x: ca.Value) -> Any:
+    places = c.shuffled(range(x.rank + c.between(1, 2)))
+    axes = places[: x.rank] if c.chance(0.3) else sorted(places[: x.rank])
+    sizes = dict(zip(axes, _draw_grown(c, x), strict=True))
+    dims = [sizes[axis] if axis in sizes else c.size() for axis in sorted(places)]
+    return c.apply(x, dims=dims, axes=axes)
+
 
 RECORDS = [
     OpRecord(
@@ -31,6 +49,7 @@ RECORDS = [
             refusal("broadcast_in_dim", "expected size 1 or 4", dims=(2, 4), axes=(0, 1)),
             refusal("broadcast_in_dim", "at least 0", dims=(2, 3, -1), axes=(0, 1)),
         ],
+        usage=Usage(_use_broadcast_in_dim, range(7)),
     ),
     OpRecord(
         "broadcast_to",
@@ -42,6 +61,7 @@ RECORDS = [
             refusal("broadcast_to", "cannot broadcast size 2", dims=(1, 3)),
             refusal("broadcast_to", "at least 0", dims=(-1, 3)),
         ],
+        usage=Usage(lambda c, x: c.apply(x, dims=[c.size(), *_draw_grown(c, x)]), range(8)),
     ),
     OpRecord(
         "broadcast",
@@ -52,5 +72,6 @@ RECORDS = [
             refusal("broadcast", "at least 0", dims=-1),
             refusal("broadcast", "past the limit", dims=2**48),
         ],
+        usage=Usage(lambda c, x: c.apply(x, dims=[c.size()]), range(8)),
     ),
 ]

@@ -155,6 +155,7 @@ RECORDS = [
             _refused("all_reduce", ca.DTypeError, "for 'mean'", reduction="mean"),
         ],
         across=_all_reduce_across,
+        usage=None,
     ),
     OpRecord(
         "all_gather",
@@ -173,6 +174,7 @@ RECORDS = [
             ],
             _gathered,
         ),
+        usage=None,
     ),
     OpRecord(
         "reduce_scatter",
@@ -185,6 +187,7 @@ RECORDS = [
             _refused("reduce_scatter", ca.DTypeError, "for 'mean'", replicas=2, reduction="mean"),
         ],
         across=_reduce_scatter_across,
+        usage=None,
     ),
     OpRecord(
         "all_to_all",
@@ -209,6 +212,7 @@ RECORDS = [
             ],
             _exchanged,
         ),
+        usage=None,
     ),
     OpRecord(
         "collective_permute",
@@ -235,6 +239,7 @@ RECORDS = [
             ],
             _permuted,
         ),
+        usage=None,
     ),
     OpRecord(
         "collective_broadcast",
@@ -247,6 +252,7 @@ RECORDS = [
             [({"source": i}, dims) for i, dims in [(0, [7, 41]), (2, [5]), (3, []), (1, [2, 0])]],
             lambda stack, replica, source: stack[source, ...],
         ),
+        usage=None,
     ),
     OpRecord(
         "axis_index",
@@ -254,5 +260,6 @@ RECORDS = [
         lambda dtype: [Case("one-replica", lambda f: f.axis_index())],
         known=[Case("zero", op("axis_index"), expected=0)],
         across=_axis_index_across,
+        usage=None,
     ),
 ]

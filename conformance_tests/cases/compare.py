@@ -10,12 +10,15 @@ import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import DType, HostArray
 from conformance_tests.bounds import BITS, EXACT, Bound
+from conformance_tests.choices import Choices
 from conformance_tests.helpers.arithmetic import selection_error
 from conformance_tests.helpers.moves import bit_patterns
 from conformance_tests.inputs import LARGE, array, random, special, special_pairs
 from conformance_tests.records import Case, Invalid, OpRecord, op
+from conformance_tests.usage import Usage
 
 INF, NAN = np.inf, np.nan
+_COMPARISONS = ("equal", "not_equal", "less", "less_equal", "greater", "greater_equal")
 
 # float32 in total order: -NaN twice, -inf, -1, a subnormal, -0, and the same with a plus sign.
 _MAGNITUDES = array([0, 1, 0x3F800000, 0x7F800000, 0x7F800001, 0x7FC00000], "uint32")
@@ -28,6 +31,18 @@ def _mixed_pairs(dtype: DType) -> list[HostArray]:
     return [
         np.hstack([z, bit_patterns(dtype, [LARGE], seed), same]) for seed, z in enumerate((x, y))
     ]
+
+
+def _use_compare(c: Choices, x: ca.Value) -> Any:
+    total_order = c.chance(0.3) and x.dtype not in dtypes.COMPLEX
+    return c.apply(*c.shuffled([x, c.partner(x)]), total_order=total_order)
+
+
+def _use_where(c: Choices, x: ca.Value) -> Any:
+    y = c.partner(x)
+    if c.chance(0.4):  # A compiler may take this for a maximum, or for one of its operands.
+        return c.apply(getattr(c.f, c.pick(_COMPARISONS))(x, y), *c.shuffled([x, y]))
+    return c.apply(c.partner(x, dtypes.bool_), *c.shuffled([x, y]))
 
 
 def _comparison(name: str, holds: Callable[[Any, Any], Any]) -> OpRecord:
@@ -67,7 +82,8 @@ def _comparison(name: str, holds: Callable[[Any, Any], Any]) -> OpRecord:
         Invalid(refuse(1j, 1j, total_order=True), ca.DTypeError, "no total order"),
         Invalid(refuse(1, 1, total_order="yes"), ca.ArgumentError, "True or False"),
     ]
-    return OpRecord(name, EXACT, cases, known, invalid)
+    usage = Usage(_use_compare, is_elementwise=True)
+    return OpRecord(name, EXACT, cases, known, invalid, usage)
 
 
 def _where_cases(dtype: DType) -> Iterator[Case]:
@@ -114,6 +130,7 @@ RECORDS = [
             Invalid(lambda f: f.where(True, np.int8(1), np.uint8(1)), ca.DTypeError, "one dtype"),
             Invalid(lambda f: f.where([True] * 2, [1, 2, 3], 0), ca.ShapeError, "cannot broadcast"),
         ],
+        usage=Usage(_use_where, is_elementwise=True),
     ),
     OpRecord(
         "clamp",

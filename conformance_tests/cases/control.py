@@ -9,8 +9,10 @@ import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import HostArray
 from conformance_tests.bounds import BITS
+from conformance_tests.choices import Choices
 from conformance_tests.inputs import array, random, random_bits, special
 from conformance_tests.records import Case, Invalid, OpRecord
+from conformance_tests.usage import Usage
 
 
 def all_kinds(dtype: ca.DType, seed: int = 0) -> HostArray:
@@ -143,6 +145,63 @@ def _ints(*values: int) -> list[HostArray]:
 
 _NOT_CODE: Any = 3
 
+# Each keeps the shape and dtype of `x`, as the body of a loop must.
+_LINKS: dict[str, Callable[[ca.Function, ca.Value, ca.Value], ca.Value]] = {
+    "identity": lambda f, x, y: x,
+    "add": lambda f, x, y: x + y,
+    "sub": lambda f, x, y: y - x,
+    "mul": lambda f, x, y: x * y,
+    "div": lambda f, x, y: f.div(x, y),
+    "rem": lambda f, x, y: f.rem(x, y),
+    "maximum": lambda f, x, y: f.maximum(x, y),
+    "bitwise_xor": lambda f, x, y: x ^ y,
+    "neg": lambda f, x, y: -x,
+    "exp": lambda f, x, y: f.exp(x),
+    "log": lambda f, x, y: f.log(x),
+    "sqrt": lambda f, x, y: f.sqrt(x),
+    "reverse": lambda f, x, y: f.reverse(x),
+    "where": lambda f, x, y: f.where(x == y, y, x),
+    "broadcast_to": lambda f, x, y: f.broadcast_to(y, dims=x.dims),
+    "transpose": lambda f, x, y: f.reshape(f.transpose(x), dims=x.dims),
+    "reduce_sum": lambda f, x, y: x - f.reduce_sum(x, axes=range(x.rank)[-1:], keep_dims=True),
+    "reduce_max": lambda f, x, y: f.minimum(f.reduce_max(x), x),
+}
+_MOVES = ("identity", "reverse", "broadcast_to", "transpose")
+
+
+def _draw_body(c: Choices, x: ca.Value) -> Callable[[ca.Function, ca.Value], ca.Value]:
+    """A region of a few ops, which captures an outer value."""
+    ops = _LINKS if c.chains_roundings or x.dtype not in dtypes.INEXACT else _MOVES
+    fitting = [_LINKS[op] for op in ops if x.dtype in ca.OPS[op].dtypes]
+    links, captured = [c.pick(fitting) for _ in range(c.between(1, 3))], c.partner(x)
+
+    def body(f: ca.Function, x: ca.Value) -> ca.Value:
+        for link in links:
+            x = link(f, x, f.as_value(captured))
+        return x
+
+    return body
+
+
+def _use_switch(c: Choices, x: ca.Value) -> Any:
+    branches = [_draw_body(c, x) for _ in range(c.between(1, 3))]
+    return c.apply(c.indices([], len(branches)), branches, x)
+
+
+def _use_while_loop(c: Choices, x: ca.Value) -> Any:
+    body, swaps, writes_row = _draw_body(c, x), c.chance(0.3), x.rank > 0 and c.chance(0.3)
+    trips = c.f.minimum(c.operand(dtypes.int32, [], (0, 4)), 4) if c.chance() else c.between(0, 3)
+
+    def step(f: ca.Function, i: ca.Value, x: ca.Value, y: ca.Value) -> tuple[ca.Value, ...]:
+        if writes_row:
+            starts = [i, *[f.constant(0)] * (x.rank - 1)]
+            row = f.dynamic_slice(body(f, x), *starts, sizes=[1, *x.dims[1:]])
+            y = f.dynamic_update_slice(y, row, *starts)
+        return (i + 1, y, body(f, x)) if swaps else (i + 1, body(f, x), y)
+
+    return c.apply(lambda f, i, *_: i < trips, step, 0, x, c.operand(x.dtype, x.dims))[1:]
+
+
 RECORDS = [
     OpRecord(
         "call",
@@ -162,6 +221,7 @@ RECORDS = [
             Invalid(lambda f: f.call(_same, 1, 2), ca.ArgumentError, "and 2 values"),
             Invalid(lambda f: f.call(_same, 1, name=_NOT_CODE), ca.ArgumentError, "a string"),
         ],
+        usage=Usage(lambda c, x: c.apply(_draw_body(c, x), x, name="body")),
     ),
     OpRecord(
         "while_loop",
@@ -210,6 +270,7 @@ RECORDS = [
                 "result 0 of body",
             ),
         ],
+        usage=Usage(_use_while_loop),
     ),
     OpRecord(
         "cond",
@@ -238,6 +299,9 @@ RECORDS = [
                 "on_false returned 0 values",
             ),
         ],
+        usage=Usage(
+            lambda c, x: c.apply(c.operand(dtypes.bool_), _draw_body(c, x), _draw_body(c, x), x)
+        ),
     ),
     OpRecord(
         "switch",
@@ -270,5 +334,6 @@ RECORDS = [
                 "result 0 of branch2",
             ),
         ],
+        usage=Usage(_use_switch),
     ),
 ]

@@ -11,9 +11,11 @@ import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import DType, DTypeLike, HostArray
 from conformance_tests.bounds import BITS, EXACT
+from conformance_tests.choices import Choices
 from conformance_tests.helpers.moves import bit_patterns
 from conformance_tests.inputs import LARGE, array, random, random_bits, special
 from conformance_tests.records import Case, Invalid, OpRecord, op
+from conformance_tests.usage import Usage
 from reference_backend.precision import narrow
 
 INF, NAN = np.inf, np.nan
@@ -170,6 +172,23 @@ def _reduce_precision(x: Any, exponent: Any, mantissa: Any) -> Callable[[ca.Func
     return lambda f: f.reduce_precision(x, exponent_bits=exponent, mantissa_bits=mantissa)
 
 
+def _use_convert(c: Choices, x: ca.Value) -> Any:
+    y = c.apply(x, dtype=c.dtype(dtypes.FLOAT if c.chance(0.4) else dtypes.ALL))
+    return c.apply(y, dtype=x.dtype) if c.chance(0.2) else y
+
+
+def _use_bitcast(c: Choices, x: ca.Value) -> Any:
+    width = dtypes.bit_width(x.dtype)
+    widths = {width} if c.chance(0.6) else {*range(width + 1), *(width * n for n in x.dims[-1:])}
+    fitting = frozenset(d for d in ca.OPS[c.op].dtypes if dtypes.bit_width(d) in widths)
+    return c.apply(x, dtype=c.dtype(fitting))
+
+
+def _use_reduce_precision(c: Choices, x: ca.Value) -> Any:
+    exponent, mantissa = c.pick((8, 5, 4, 11, 2, 1)), c.pick((7, 10, 23, 3, 2, 0, 52))
+    return c.apply(x, exponent_bits=exponent, mantissa_bits=mantissa)
+
+
 RECORDS = [
     OpRecord(
         "convert",
@@ -177,6 +196,7 @@ RECORDS = [
         _convert_cases,
         known=list(_convert_answers()),
         invalid=[Invalid(lambda f: f.convert(1, dtype="float"), ca.DTypeError, "unknown dtype")],
+        usage=Usage(_use_convert, is_elementwise=True),
     ),
     OpRecord(
         "bitcast",
@@ -196,6 +216,7 @@ RECORDS = [
             Invalid(lambda f: f.bitcast([1, 2, 3], dtype="int64"), ca.ShapeError, "last axis of 2"),
             Invalid(lambda f: f.bitcast(1, dtype="int64"), ca.ShapeError, "last axis of 2"),
         ],
+        usage=Usage(_use_bitcast, is_elementwise=True),
     ),
     OpRecord(
         "reduce_precision",
@@ -220,6 +241,7 @@ RECORDS = [
             ),
             Invalid(_reduce_precision(1.0, 5, 2.5), ca.ArgumentError, "must be an integer"),
         ],
+        usage=Usage(_use_reduce_precision, is_elementwise=True),
     ),
     OpRecord(
         "promote",
@@ -240,5 +262,6 @@ RECORDS = [
             Invalid(lambda f: f.promote(), ca.ArgumentError, "at least one"),
             Invalid(lambda f: f.promote(np.int8(1), 0.5), ca.DTypeError, "0.5 does not fit int8"),
         ],
+        usage=Usage(lambda c, x: c.apply(x, c.partner(x, c.dtype())), is_elementwise=True),
     ),
 ]

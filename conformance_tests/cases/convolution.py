@@ -10,8 +10,11 @@ from compute_api import dtypes
 from compute_api.dtypes import DType, DTypeLike, HostArray
 from conformance_tests.bounds import Step
 from conformance_tests.cases.linear import full_range, products, wider_dtypes, with_entries
+from conformance_tests.choices import Choices
+from conformance_tests.helpers.usages import draw_widening
 from conformance_tests.inputs import array, random, special
 from conformance_tests.records import Case, Invalid, OpRecord, op
+from conformance_tests.usage import Usage
 
 ROW = ("NCW", "OIW", "NCW")
 LAYOUTS = {
@@ -240,4 +243,43 @@ INVALID = [
     _invalid("result_dtype is float16", ca.DTypeError, result_dtype="float16"),
 ]
 
-RECORDS = [OpRecord("conv_general", products(_terms), _cases, KNOWN, INVALID)]
+
+def _use_conv_general(c: Choices, x: ca.Value) -> Any:
+    spatial = "DHW"[5 - x.rank :]
+    layout = [f"N{spatial}C", f"{spatial}IO", f"N{spatial}C"]
+    if c.chance():
+        layout = ["".join(c.shuffled(letters)) for letters in layout]
+    batch, channels = (x.dims[layout[0].index(letter)] for letter in "NC")
+    kind, whole = ("batch_groups", batch) if c.chance(0.15) else ("feature_groups", channels)
+    groups = c.pick([n for n in (1, 1, 2, 3, whole) if 0 < n <= 256 and whole % n == 0])
+    sizes = {letter: c.pick((1, 1, 2, 3, 3)) for letter in spatial}
+    sizes["I"] = channels // groups if kind == "feature_groups" else channels
+    sizes["O"] = groups * (c.size() if groups == 1 else c.between(1, 2))
+    ends = (0, 0, 1, 1, 2, -1)
+    pairs = [(c.pick(ends), c.pick(ends)) for _ in spatial]
+    steps = {
+        name: [c.between(1, 3) for _ in spatial]
+        for name in ("strides", "input_dilation", "kernel_dilation")
+        if c.chance(0.25)
+    }
+    return c.apply(
+        x,
+        c.operand(x.dtype, [sizes[letter] for letter in layout[1]]),
+        layout=tuple(layout),
+        padding=c.pick(("valid", "same", pairs, pairs)),
+        **{kind: groups},
+        **steps,
+        **draw_widening(c, x),
+    )
+
+
+RECORDS = [
+    OpRecord(
+        "conv_general",
+        products(_terms),
+        _cases,
+        KNOWN,
+        INVALID,
+        usage=Usage(_use_conv_general, range(3, 6)),
+    )
+]

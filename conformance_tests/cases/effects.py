@@ -73,5 +73,6 @@ RECORDS = [
         invalid=[
             Invalid(lambda f: op("outfeed", callback=[])(f, 1), ca.ArgumentError, "a function")
         ],
+        usage=None,
     )
 ]

@@ -14,8 +14,10 @@ from compute_api.dtypes import DType, DTypeLike, HostArray
 from compute_api.ops.fourier import real_bins
 from conformance_tests.bounds import Bound, Step, epsilon
 from conformance_tests.cases.linear import with_entries
+from conformance_tests.choices import Choices
 from conformance_tests.inputs import LARGE, array, random
 from conformance_tests.records import Case, Invalid, OpRecord, op
+from conformance_tests.usage import ARRAYS, Usage
 from reference_backend.precision import wide
 
 
@@ -95,6 +97,12 @@ def _invalid(
     return Invalid(lambda f: op(name, **attributes)(f, x), error, says)
 
 
+def _use_transform(c: Choices, x: ca.Value) -> Any:
+    axes = c.shuffled(range(x.rank))[-c.pick((1, 1, 2, 3)) :]
+    size = {"size": c.size()} if c.op == "irfft" and c.chance() else {}
+    return c.apply(x, axes=axes, **size)
+
+
 def _record(name: str, known: Sequence[Case], invalid: Sequence[Invalid] = ()) -> OpRecord:
     shared = [
         _invalid(name, "a scalar has no axes", ()),
@@ -104,7 +112,8 @@ def _record(name: str, known: Sequence[Case], invalid: Sequence[Invalid] = ()) -
         _invalid(name, "axis 1 is empty", (4, 0)),
     ]
     bound = _bound(inverse=name.startswith("i"))
-    return OpRecord(name, bound, functools.partial(_cases, name), known, [*shared, *invalid])
+    usage = Usage(_use_transform, ARRAYS)
+    return OpRecord(name, bound, functools.partial(_cases, name), known, [*shared, *invalid], usage)
 
 
 RAMP = [1, 2, 3, 4]

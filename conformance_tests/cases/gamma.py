@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 
+import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import DType, HostArray
 from conformance_tests.bounds import Bound, Step, epsilon, ulp
+from conformance_tests.choices import Choices
 from conformance_tests.helpers.arithmetic import invalid_pairs, limits, table
 from conformance_tests.inputs import array, random, random_bits, special_pairs, unary_cases
 from conformance_tests.records import Case, OpRecord, op
+from conformance_tests.usage import Usage
 from reference_backend.precision import narrow, wide
 
 INF, NAN, PI = math.inf, math.nan, math.pi
@@ -127,6 +130,10 @@ def _sum_cases(name: str, orders: list[float]) -> Callable[[DType], Iterator[Cas
     return cases
 
 
+def _use_polygamma(c: Choices, x: ca.Value) -> Any:
+    return c.apply(c.f.floor(c.operand(x.dtype, (), (0, 5))), x)
+
+
 RECORDS = [
     OpRecord(
         "lgamma",
@@ -180,6 +187,7 @@ RECORDS = [
             ),
         ],
         invalid=invalid_pairs("polygamma"),
+        usage=Usage(_use_polygamma, is_elementwise=True),
     ),
     OpRecord(
         "zeta",

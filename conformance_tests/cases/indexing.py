@@ -8,9 +8,12 @@ import numpy as np
 import compute_api as ca
 from compute_api import dtypes
 from conformance_tests.bounds import BITS
+from conformance_tests.choices import Choices
 from conformance_tests.helpers.index_inputs import awkward_bits, index_extremes
+from conformance_tests.helpers.usages import draw_indexed_windows
 from conformance_tests.inputs import LARGE, array, random
 from conformance_tests.records import Case, Invalid, OpRecord, op
+from conformance_tests.usage import Usage
 
 _GRID = np.arange(12, dtype=np.int32).reshape(3, 4)
 
@@ -99,6 +102,16 @@ def _refused(says: str, indices: Any = ((0,),), **changes: Any) -> Invalid:
     return Invalid(lambda f: op("gather", **rows | changes)(f, _GRID, indices), ca.ShapeError, says)
 
 
+def _use_take(c: Choices, x: ca.Value) -> Any:
+    axis, dims = c.axis(x), [c.size() for _ in range(c.pick((1, 1, 0, 2)))]
+    return c.apply(x, c.indices(dims, x.dims[axis]), axis=axis)
+
+
+def _use_gather(c: Choices, x: ca.Value) -> Any:
+    indices, sizes, _, axes = draw_indexed_windows(c, x)
+    return c.apply(x, indices, slice_sizes=sizes, **axes)
+
+
 _GATHER = OpRecord(
     "gather",
     BITS,
@@ -147,6 +160,7 @@ _GATHER = OpRecord(
         _refused("sizes [4] and [1]", operand_batch_axes=[1], index_batch_axes=[0]),
         _refused("sizes [4] and []", operand_batch_axes=[1]),
     ],
+    usage=Usage(_use_gather, range(1, 7)),
 )
 
 _TAKE = OpRecord(
@@ -167,6 +181,7 @@ _TAKE = OpRecord(
         Invalid(lambda f: f.take([1], [0], axis=1), ca.ShapeError, "out of range"),
         Invalid(lambda f: f.take(np.zeros(0), [0]), ca.ShapeError, "axis 0 is empty"),
     ],
+    usage=Usage(_use_take, range(1, 7)),
 )
 
 RECORDS = [_GATHER, _TAKE]

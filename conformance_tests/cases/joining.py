@@ -10,9 +10,11 @@ import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import DType
 from conformance_tests.bounds import BITS
+from conformance_tests.choices import Choices
 from conformance_tests.helpers.moves import TABLE, bit_patterns
 from conformance_tests.inputs import LARGE, array
 from conformance_tests.records import Case, Invalid, OpRecord, op
+from conformance_tests.usage import ARRAYS, Usage
 
 
 def _concatenate_cases(dtype: DType) -> Iterator[Case]:
@@ -78,6 +80,23 @@ def _pad(fill: Any, padding: Any) -> Callable[[ca.Function], object]:
     return lambda f: f.pad(TABLE, fill, padding=padding)
 
 
+def _use_concatenate(c: Choices, x: ca.Value) -> Any:
+    axis, pieces = c.axis(x), [x]
+    for _ in range(c.between(1, 3)):
+        size = c.pick((x.dims[axis], x.dims[axis], 1, 0, c.size()))
+        pieces.append(c.operand(x.dtype, [*x.dims[:axis], size, *x.dims[axis + 1 :]]))
+    return c.apply(*c.shuffled(pieces), axis=axis)
+
+
+def _use_pad(c: Choices, x: ca.Value) -> Any:
+    ends, axes = (1, 0, 0, 2, 3, -1, -2), c.axes(x)
+    padding = [
+        (c.pick(ends), c.pick(ends), c.pick((0, 0, 0, 1, 2))) if axis in axes else (0, 0, 0)
+        for axis in range(x.rank)
+    ]
+    return c.apply(x, 0 if c.chance(0.4) else c.operand(x.dtype), padding=padding)
+
+
 RECORDS = [
     OpRecord(
         "concatenate",
@@ -100,6 +119,7 @@ RECORDS = [
             Invalid(lambda f: f.concatenate(TABLE, TABLE[0]), ca.ShapeError, "cannot join"),
             Invalid(lambda f: f.concatenate(TABLE, TABLE > 0), ca.DTypeError, "expected one dtype"),
         ],
+        usage=Usage(_use_concatenate, ARRAYS),
     ),
     OpRecord(
         "pad",
@@ -124,5 +144,6 @@ RECORDS = [
             Invalid(_pad(0, [(0, 2**50)]), ca.ShapeError, "past the limit"),
             Invalid(_pad(0, "same"), ca.ArgumentError, "must be a sequence"),
         ],
+        usage=Usage(_use_pad, ARRAYS),
     ),
 ]

@@ -1,6 +1,7 @@
 """Cases for the linear family."""
 
 import math
+import string
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -11,8 +12,11 @@ import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import DType, DTypeLike, HostArray
 from conformance_tests.bounds import Bound, Step, sum_error
+from conformance_tests.choices import Choices
+from conformance_tests.helpers.usages import draw_widening
 from conformance_tests.inputs import LARGE, array, random, random_bits, special
 from conformance_tests.records import Case, Invalid, OpRecord, op
+from conformance_tests.usage import ARRAYS, Usage
 
 # TF32 keeps ten bits after the point, and may cut each of the two factors short.
 _TF32_ERROR = 2 * 2.0**-10
@@ -129,6 +133,37 @@ def _mixed(call: Any) -> Invalid:
 SQUARE = [[1, 2], [3, 4]]
 SQUARED = [[7, 10], [15, 22]]
 
+
+def _use_dot_general(c: Choices, x: ca.Value) -> Any:
+    if c.op == "dot_general" and x.rank and c.is_like_a_model():  # The gradient of a weight.
+        y = c.operand(x.dtype, [x.dims[0], c.pick((6, 24, 130))])
+        return c.apply(x, y, contracting_axes=([0], [0]))
+    order, count = c.shuffled(range(x.rank))[::-1], c.pick((1, 1, 1, 0, 2))
+    summed, batch = order[:count], order[count:][: c.pick((0, 0, 1, 2))]
+    new = {x.rank + i: c.size() for i in range(c.pick((1, 1, 0, 2)))}
+    names, sizes = c.shuffled([*batch, *summed, *new]), dict(enumerate(x.dims)) | new
+    y = c.operand(x.dtype, [sizes[name] for name in names])
+    if c.op == "einsum":
+        kept = c.shuffled([name for name in sizes if name not in summed])
+        terms = ["".join(string.ascii_letters[n] for n in t) for t in (range(x.rank), names, kept)]
+        return c.apply("{},{}->{}".format(*terms), x, y)
+    side = c.pick((1, -1))
+    return c.apply(
+        *(x, y)[::side],
+        contracting_axes=(summed, [names.index(axis) for axis in summed])[::side],
+        batch_axes=(batch, [names.index(axis) for axis in batch])[::side],
+        **draw_widening(c, x),
+    )
+
+
+def _use_matmul(c: Choices, x: ca.Value) -> Any:
+    batch, size = x.dims[:-2] * c.chance(), c.pick((c.size(), c.size(), 64))
+    if x.rank > 1 and c.chance(0.3):
+        return c.apply(c.operand(x.dtype, [*batch, size, x.dims[-2]]), x, **draw_widening(c, x))
+    dims = [x.dims[-1]] if c.chance(0.2) else [*batch, x.dims[-1], size]
+    return c.apply(x, c.operand(x.dtype, dims), **draw_widening(c, x))
+
+
 DOT_GENERAL = OpRecord(
     "dot_general",
     products(_contracted),
@@ -161,6 +196,7 @@ DOT_GENERAL = OpRecord(
         _invalid(_inner(result_dtype="float16"), "float32, float64", [2], [2], error=ca.DTypeError),
         _invalid(_inner(result_dtype="int64"), "result_dtype is", [2], [2], error=ca.DTypeError),
     ],
+    usage=Usage(_use_dot_general, range(8)),
 )
 
 
@@ -210,6 +246,7 @@ MATMUL = OpRecord(
         _invalid(op("matmul"), "x has 3 columns, but y has 2 rows", (2, 3), (2, 3)),
         _invalid(op("matmul"), "cannot broadcast", (2, 3, 3), (4, 3, 3)),
     ],
+    usage=Usage(_use_matmul, ARRAYS),
 )
 
 
@@ -234,6 +271,7 @@ DOT = OpRecord(
         _invalid(op("dot"), "ranks 2 and 3", (2, 2), (2, 2, 2)),
         _invalid(op("dot"), "x has 2 columns, but y has 3 rows", [2], [3]),
     ],
+    usage=Usage(_use_matmul, range(1, 3)),
 )
 
 
@@ -296,6 +334,7 @@ EINSUM = OpRecord(
         _invalid(_einsum("i", precision="low"), "precision must be", [2], error=ca.ArgumentError),
         _invalid(_einsum("i", result_dtype="int8"), "result_dtype is", [2], error=ca.DTypeError),
     ],
+    usage=Usage(_use_dot_general, range(8)),
 )
 
 RECORDS = [DOT_GENERAL, MATMUL, DOT, EINSUM]

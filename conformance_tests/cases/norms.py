@@ -9,9 +9,12 @@ import numpy as np
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import HostArray
+from conformance_tests.choices import Choices
 from conformance_tests.helpers import layer_bounds
+from conformance_tests.helpers.usages import draw_epsilon
 from conformance_tests.inputs import LARGE, array, random, special_pairs
 from conformance_tests.records import Case, Invalid, OpRecord, op
+from conformance_tests.usage import ARRAYS, Usage
 
 FAR_FROM_ZERO = array([10000, 10001, 10002, 10003])
 STANDARDISED = np.array([-1.5, -0.5, 0.5, 1.5]) / math.sqrt(1.25)
@@ -75,6 +78,12 @@ def _cases(name: str, count: int) -> Callable[[ca.DType], Iterator[Case]]:
     return cases
 
 
+def _use_norm(c: Choices, x: ca.Value) -> Any:
+    axis, count = c.axis(x), 1 if c.op == "rms_norm" else 2
+    weights = [c.operand(x.dtype, [x.dims[axis]] * c.chance(0.7)) for _ in range(count)]
+    return c.apply(x, *weights, axis=axis, epsilon=draw_epsilon(c))
+
+
 RECORDS = [
     OpRecord(
         "layer_norm",
@@ -101,6 +110,7 @@ RECORDS = [
             ),
         ],
         invalid=invalid_norms("layer_norm", "axis", 1, ["scale", "offset"]),
+        usage=Usage(_use_norm, ARRAYS),
     ),
     OpRecord(
         "rms_norm",
@@ -116,5 +126,6 @@ RECORDS = [
             ),
         ],
         invalid=invalid_norms("rms_norm", "axis", 1, ["scale"]),
+        usage=Usage(_use_norm, ARRAYS),
     ),
 ]

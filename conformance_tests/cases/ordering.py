@@ -8,9 +8,11 @@ import numpy as np
 import compute_api as ca
 from compute_api import dtypes
 from conformance_tests.bounds import BITS
+from conformance_tests.choices import Choices
 from conformance_tests.helpers.index_inputs import awkward_bits
 from conformance_tests.inputs import LARGE, array, random, special
 from conformance_tests.records import Case, Invalid, OpRecord, op
+from conformance_tests.usage import ARRAYS, Usage
 
 _TINY = 1e-45
 _MIXED = array([np.nan, 0.0, _TINY, -np.nan, -0.0, np.inf, -_TINY, 0.0, -np.inf])
@@ -140,6 +142,26 @@ def _with_effects(f: ca.Function, a: ca.Value, b: ca.Value) -> ca.Value:
     return a < b
 
 
+def _use_sort_by(c: Choices, x: ca.Value) -> Any:
+    # Only the total order is a strict weak order on floats that may be NaN.
+    name, total_order = c.pick(("less", "greater")), x.dtype in dtypes.ANY_FLOAT
+    others = [c.operand(c.dtype(), x.dims) for _ in range(c.between(0, 2))]
+    return c.apply(
+        lambda f, a, b, *_: getattr(f, name)(a, b, total_order=total_order),
+        x,
+        *others,
+        axis=c.axis(x),
+    )
+
+
+def _use_top_k(c: Choices, x: ca.Value) -> Any:
+    axis = c.axis(x)
+    size = x.dims[axis]
+    return c.apply(x, k=min(size, c.pick((1, c.size(), c.between(0, size)))), axis=axis)
+
+
+_SORTING = Usage(lambda c, x: c.apply(x, axis=c.axis(x), descending=c.chance()), ARRAYS)
+
 RECORDS = [
     OpRecord(
         "sort",
@@ -150,6 +172,7 @@ RECORDS = [
             Case("falling", op("sort", descending=True), [_MIXED], _MIXED[_FALLING]),
         ],
         invalid=_refusals("sort"),
+        usage=_SORTING,
     ),
     OpRecord(
         "argsort",
@@ -166,6 +189,7 @@ RECORDS = [
             ),
         ],
         invalid=_refusals("argsort"),
+        usage=_SORTING,
     ),
     OpRecord(
         "top_k",
@@ -178,6 +202,7 @@ RECORDS = [
             Invalid(lambda f: f.top_k([1], k=-1), ca.ShapeError, "at least 0"),
             _too_long("top_k", k=1),
         ],
+        usage=Usage(_use_top_k, ARRAYS),
     ),
     OpRecord(
         "sort_by",
@@ -201,5 +226,6 @@ RECORDS = [
             Invalid(lambda f: f.sort_by(lambda f, a, b: a, [1]), ca.DTypeError, "expected bool[]"),
             Invalid(lambda f: f.sort_by(_with_effects, [1]), ca.ArgumentError, "has effects"),
         ],
+        usage=Usage(_use_sort_by, ARRAYS),
     ),
 ]

@@ -12,10 +12,13 @@ from compute_api import dtypes
 from compute_api.dtypes import HostArray
 from conformance_tests.bounds import EXACT, Bound, Step
 from conformance_tests.cases.windows import geometry_faults
+from conformance_tests.choices import Choices
 from conformance_tests.helpers import folds
 from conformance_tests.helpers.folds import Measure, terms_for, traps_for
+from conformance_tests.helpers.usages import draw_window
 from conformance_tests.inputs import array, random, special_pairs
 from conformance_tests.records import Case, Invalid, OpRecord, op
+from conformance_tests.usage import Usage
 
 NAN, INF = np.nan, np.inf
 
@@ -69,6 +72,14 @@ def _line(*values: float, dtype: str = "float32") -> HostArray:
     return array(values, dtype)[None, :, None]
 
 
+def _use_pool(c: Choices, x: ca.Value) -> Any:
+    spatial = "DHW"[5 - x.rank :]
+    geometry = {"layout": c.pick((f"N{spatial}C", f"NC{spatial}")), **draw_window(c, len(spatial))}
+    if c.op != "max_pool_gradient":
+        return c.apply(x, **geometry)
+    return c.apply(c.operand(x.dtype, c.f.max_pool(x, **geometry).dims), x, **geometry)
+
+
 def _record(name: str, bound: Bound, known: list[Case], *invalid: Invalid) -> OpRecord:
     line = _line(1, 2, 3)
 
@@ -84,7 +95,8 @@ def _record(name: str, bound: Bound, known: list[Case], *invalid: Invalid) -> Op
         Invalid(lambda f: call(f, layout="NHW"), ca.ArgumentError, "expected the letters"),
         Invalid(lambda f: call(f, layout=(0, 2, 1)), ca.ArgumentError, "must be letters"),
     ]
-    return OpRecord(name, bound, functools.partial(_cases, name), known, [*faults, *invalid])
+    usage = Usage(_use_pool, range(3, 6))
+    return OpRecord(name, bound, functools.partial(_cases, name), known, [*faults, *invalid], usage)
 
 
 _IMAGE = array([[1, 2, 3], [4, 9, 6], [7, 8, 5]])[None, :, :, None]

@@ -11,8 +11,10 @@ import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import DTypeLike, HostArray
 from conformance_tests.bounds import EXACT, Bound, Step, epsilon, ulp
+from conformance_tests.choices import Choices
 from conformance_tests.inputs import LARGE, array, random_bits
 from conformance_tests.records import Case, Invalid, OpRecord, op
+from conformance_tests.usage import Usage
 
 _FULL = 2**32 - 1
 _ZERO, _ONES = ca.rng_state(0), np.full(6, _FULL, np.uint32)
@@ -117,6 +119,17 @@ def _bad_range(
     return Invalid(lambda f: call(f, _ZERO), error, says)
 
 
+def _draw_state(c: Choices) -> ca.Value:
+    return c.operand(dtypes.uint32, [6])
+
+
+def _use_uniform(c: Choices, x: ca.Value) -> Any:
+    low, high = c.pick(((0, 1), (1, 7), (0, 100)))
+    return c.apply(_draw_state(c), shape=x.shape, low=low, high=high)[::-1]
+
+
+_SHAPED = Usage(lambda c, x: c.apply(_draw_state(c), shape=x.shape)[::-1])
+
 RECORDS = [
     OpRecord(
         "rng_bit_generator",
@@ -148,6 +161,7 @@ RECORDS = [
             Case("low-bits", _bits("uint8", 4), [_ZERO], (None, [0xD5, 0x8D, 0x4C, 0xD8])),
         ],
         invalid=_bad_draws("rng_bit_generator", "uint32"),
+        usage=_SHAPED,
     ),
     OpRecord(
         "rng_split",
@@ -165,6 +179,7 @@ RECORDS = [
             *_bad_states("rng_split"),
             Invalid(lambda f: f.rng_split(_ZERO, count=0), ca.ShapeError, "at least 1"),
         ],
+        usage=Usage(lambda c, x: c.apply(_draw_state(c), count=c.between(1, 3))),
     ),
     OpRecord(
         "rng_uniform",
@@ -201,6 +216,7 @@ RECORDS = [
             _bad_range("uint8", -1, 2, "low must be from 0 to 255"),
             _bad_range("uint8", 0, 257, "high must be from 0 to 256"),
         ],
+        usage=Usage(_use_uniform),
     ),
     OpRecord(
         "rng_normal",
@@ -219,5 +235,6 @@ RECORDS = [
             )
         ],
         invalid=_bad_draws("rng_normal", "float32"),
+        usage=_SHAPED,
     ),
 ]

@@ -12,10 +12,13 @@ from compute_api import dtypes
 from compute_api.dtypes import HostArray
 from compute_api.ops.reductions import REDUCTION_OF
 from conformance_tests.bounds import EXACT, Bound, Step
+from conformance_tests.choices import Choices
 from conformance_tests.helpers import folds
 from conformance_tests.helpers.folds import Measure, terms_for, traps_for, usual
+from conformance_tests.helpers.usages import draw_reducer
 from conformance_tests.inputs import LARGE, array, random, random_bits, special_pairs
 from conformance_tests.records import Case, Invalid, OpRecord, op
+from conformance_tests.usage import ARRAYS, Usage
 
 NAN, INF = np.nan, np.inf
 
@@ -65,6 +68,19 @@ def _invalid(name: str, x: Any) -> list[Invalid]:
     ]
 
 
+def _use_reduce(c: Choices, x: ca.Value) -> Any:
+    if not c.chance(0.25):
+        return c.apply(draw_reducer(c, x), x, c.operand(x.dtype), axes=c.axes(x))
+    y = c.operand(c.dtype(dtypes.INTEGER), x.dims)
+    first, second = draw_reducer(c, x), draw_reducer(c, y)
+    return c.apply(
+        lambda f, a, i, b, j: (first(f, a, b), second(f, i, j)),
+        (x, y),
+        (c.operand(x.dtype), c.operand(y.dtype)),
+        axes=c.axes(x),
+    )
+
+
 def _record(name: str, bound: Bound, **known: tuple[HostArray, Any]) -> OpRecord:
     """`known` has inputs, and their reductions along the last axis."""
     step = next((step for step, repeated in REDUCTION_OF.items() if repeated == name), "add")
@@ -73,7 +89,8 @@ def _record(name: str, bound: Bound, **known: tuple[HostArray, Any]) -> OpRecord
         for title, (x, expected) in known.items()
     ]
     invalid = _invalid(name, answers[0].inputs[0].reshape(-1))
-    return OpRecord(name, bound, functools.partial(_cases, name, step), answers, invalid)
+    usage = Usage(lambda c, x: c.apply(x, axes=c.axes(x), keep_dims=c.chance()))
+    return OpRecord(name, bound, functools.partial(_cases, name, step), answers, invalid, usage)
 
 
 def _one_among(value: float, others: float, dtype: str = "float32") -> HostArray:
@@ -106,7 +123,10 @@ def _position_record(name: str, step: str, sign: int) -> OpRecord:
         Invalid(lambda f: call(f, 1), ca.ShapeError, "a scalar has no axes"),
         Invalid(lambda f: op(name, axis=0, keep_dims=1)(f, [1]), ca.ArgumentError, "True or"),
     ]
-    return OpRecord(name, EXACT, functools.partial(_position_cases, name, step), known, invalid)
+    usage = Usage(lambda c, x: c.apply(x, axis=c.axis(x), keep_dims=c.chance()), ARRAYS)
+    return OpRecord(
+        name, EXACT, functools.partial(_position_cases, name, step), known, invalid, usage
+    )
 
 
 def _reduce(reducer: Callable[..., Any], **attributes: Any) -> Callable[..., Any]:
@@ -209,6 +229,7 @@ _REDUCE = OpRecord(
         Invalid(lambda f: f.reduce(lambda f, a, b: a < b, [1], 0), ca.DTypeError, "expected int32"),
         Invalid(lambda f: f.reduce(folds.with_effects, [True], True), ca.ArgumentError, "effects"),
     ],
+    usage=Usage(_use_reduce),
 )
 
 _BITS = array([[12, 10, 14], [-1, 5, 7]], "int8")

@@ -14,6 +14,7 @@ from conformance_tests.helpers import folds
 from conformance_tests.helpers.folds import Measure, terms_for, traps_for
 from conformance_tests.inputs import LARGE, array, special_pairs
 from conformance_tests.records import Case, Invalid, OpRecord, op
+from conformance_tests.usage import ARRAYS, Usage
 from reference_backend import KERNELS
 
 NAN, INF = np.nan, np.inf
@@ -49,7 +50,8 @@ def _record(name: str, step: str, bound: Bound, **known: tuple[HostArray, Any]) 
         Invalid(lambda f: op(name, axis=0)(f, 1), ca.ShapeError, "a scalar has no axes"),
         Invalid(lambda f: op(name, axis=0, reverse=1)(f, [1]), ca.ArgumentError, "True or False"),
     ]
-    return OpRecord(name, bound, functools.partial(_cases, name, step), answers, invalid)
+    usage = Usage(lambda c, x: c.apply(x, axis=c.axis(x), reverse=c.chance()), ARRAYS)
+    return OpRecord(name, bound, functools.partial(_cases, name, step), answers, invalid, usage)
 
 
 RECORDS = [

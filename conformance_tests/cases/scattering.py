@@ -12,9 +12,12 @@ from compute_api import dtypes
 from compute_api.dtypes import HostArray
 from compute_api.ops.scattering import MODE_DTYPES
 from conformance_tests.bounds import Bound, Step, epsilon, sum_error, ulp
+from conformance_tests.choices import Choices
 from conformance_tests.helpers.index_inputs import awkward_bits, index_extremes
+from conformance_tests.helpers.usages import draw_indexed_windows
 from conformance_tests.inputs import LARGE, array, random, random_bits, special_pairs
 from conformance_tests.records import Case, Invalid, OpRecord, op
+from conformance_tests.usage import Usage
 from reference_backend.precision import wide
 
 
@@ -269,6 +272,20 @@ def _with_effects(f: ca.Function, current: ca.Value, update: ca.Value) -> ca.Val
 
 _THREE = [array([1, 2, 3]), _at(2, 0, 2, 3, -1), array([4, -5, 6, 7, 8])]
 
+
+def _use_scatter(c: Choices, x: ca.Value) -> Any:
+    if c.is_like_a_model():  # The gradient of an embedding.
+        places = c.operand(dtypes.int32, [c.size(), 1], (-1, x.dims[0]))
+        rows = c.operand(x.dtype, [places.dims[0], *x.dims[1:]])
+        first: dict[str, Any] = {"collapsed_axes": [0], "indexed_axes": [0]}
+        return c.apply(x, places, rows, mode="add", offset_axes=range(1, x.rank), **first)
+    indices, _, dims, axes = draw_indexed_windows(c, x)
+    modes: list[Any] = [mode for mode, allowed in MODE_DTYPES.items() if x.dtype in allowed]
+    if x.dtype in ca.OPS["bitwise_xor"].dtypes:
+        modes.append(lambda f, current, update: current ^ update)
+    return c.apply(x, indices, c.operand(x.dtype, dims), mode=c.pick(modes), **axes)
+
+
 RECORDS = [
     OpRecord(
         "scatter",
@@ -326,5 +343,6 @@ RECORDS = [
             _refused("expected int32[]", ca.DTypeError, mode=lambda f, a, b: a < b),
             _refused("has effects", ca.ArgumentError, mode=_with_effects),
         ],
+        usage=Usage(_use_scatter, range(1, 7)),
     )
 ]

@@ -1,11 +1,22 @@
 """Cases for reshapes, transposes and reversals."""
 
+from typing import Any
+
 import numpy as np
 
 import compute_api as ca
 from conformance_tests.bounds import BITS
+from conformance_tests.choices import Choices
 from conformance_tests.helpers.moves import TABLE, move_cases, refusal
+from conformance_tests.helpers.usages import use_reshape
 from conformance_tests.records import Case, OpRecord, op
+from conformance_tests.usage import ARRAYS, MATRICES, Usage
+
+
+def _use_collapse(c: Choices, x: ca.Value) -> Any:
+    first = c.between(0, x.rank - 2)
+    return c.apply(x, axes=tuple(range(first, c.between(first + 2, x.rank))))
+
 
 RECORDS = [
     OpRecord(
@@ -28,6 +39,7 @@ RECORDS = [
             refusal("reshape", "past the limit", dims=(6, *[1] * 32)),
             refusal("reshape", "must be an integer", ca.ArgumentError, dims=[6.0]),
         ],
+        usage=Usage(use_reshape),
     ),
     OpRecord(
         "collapse",
@@ -45,6 +57,7 @@ RECORDS = [
             refusal("collapse", "one or more", axes=()),
             refusal("collapse", "out of range", axes=(1, 2)),
         ],
+        usage=Usage(_use_collapse, MATRICES),
     ),
     OpRecord(
         "squeeze",
@@ -56,6 +69,7 @@ RECORDS = [
             refusal("squeeze", "out of range", axes=2),
             refusal("squeeze", "twice", x=np.zeros(1), axes=(0, -1)),
         ],
+        usage=Usage(lambda c, x: c.apply(x)),
     ),
     OpRecord(
         "expand_dims",
@@ -66,6 +80,7 @@ RECORDS = [
             refusal("expand_dims", "out of range", axes=3),
             refusal("expand_dims", "twice", axes=(0, -4)),
         ],
+        usage=Usage(lambda c, x: c.apply(x, axes=c.between(0, x.rank)), range(8)),
     ),
     OpRecord(
         "transpose",
@@ -93,6 +108,7 @@ RECORDS = [
             refusal("transpose", "twice", axes=(0, 0)),
             refusal("transpose", "out of range", axes=(0, 2)),
         ],
+        usage=Usage(lambda c, x: c.apply(x, axes=c.shuffled(range(x.rank))[::-1]), MATRICES),
     ),
     OpRecord(
         "swap_axes",
@@ -104,6 +120,7 @@ RECORDS = [
             refusal("swap_axes", "twice", axes=(1, -1)),
             refusal("swap_axes", "out of range", x=np.zeros(3)),
         ],
+        usage=Usage(lambda c, x: c.apply(x, axes=c.shuffled(range(x.rank))[:2]), MATRICES),
     ),
     OpRecord(
         "reverse",
@@ -124,5 +141,6 @@ RECORDS = [
             refusal("reverse", "out of range", axes=2),
             refusal("reverse", "twice", axes=(0, -2)),
         ],
+        usage=Usage(lambda c, x: c.apply(x, axes=c.axes(x)), ARRAYS),
     ),
 ]

@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 import compute_api as ca
 from conformance_tests.helpers.moves import TABLE, bit_patterns, refusal
+from conformance_tests.helpers.usages import use_reshape
 from conformance_tests.records import Case, Invalid, OpRecord, op
+from conformance_tests.usage import ARRAYS, Usage
 
 
 def _columns_as_rows(f: ca.Function, x: ca.Value) -> ca.Value:
@@ -42,6 +44,7 @@ RECORDS = [
                 "does not fit int32",
             ),
         ],
+        usage=Usage(lambda c, x: c.apply(x, axis=c.axis(x)), ARRAYS),
     ),
     OpRecord(
         "dynamic_reshape",
@@ -70,5 +73,6 @@ RECORDS = [
             refusal("dynamic_reshape", "at most one -1", dims=(-1, -1)),
             refusal("dynamic_reshape", "must be a sequence", ca.ArgumentError, dims=None),
         ],
+        usage=Usage(use_reshape),
     ),
 ]

@@ -8,9 +8,12 @@ import numpy as np
 import compute_api as ca
 from compute_api import dtypes
 from conformance_tests.bounds import BITS
+from conformance_tests.choices import Choices
 from conformance_tests.helpers.index_inputs import awkward_bits, index_extremes
+from conformance_tests.helpers.usages import draw_part
 from conformance_tests.inputs import LARGE, array
 from conformance_tests.records import Case, Invalid, OpRecord, op
+from conformance_tests.usage import ARRAYS, Usage
 
 _TEN = np.arange(10, dtype=np.int32)
 _GRID = np.arange(12, dtype=np.int32).reshape(3, 4)
@@ -136,6 +139,52 @@ def _read_back(f: ca.Function, x: ca.Value, i: ca.Value) -> ca.Value:
     return f.dynamic_slice(f.dynamic_update_slice(x, [-1, -2], i), i, sizes=[3])
 
 
+def _draw_range(c: Choices, size: int) -> tuple[int, int, int]:
+    start = c.between(0, size // 2) * c.chance()
+    stop = size - c.between(0, size - start) * c.chance()
+    return start, stop, c.pick((1, 1, 1, 2, 3))
+
+
+def _use_slice(c: Choices, x: ca.Value) -> Any:
+    starts, stops, strides = zip(*[_draw_range(c, size) for size in x.dims], strict=True)
+    return c.apply(x, starts=starts, stops=stops, strides=strides)
+
+
+def _use_slice_in_dim(c: Choices, x: ca.Value) -> Any:
+    axis = c.axis(x)
+    start, stop, stride = _draw_range(c, x.dims[axis])
+    return c.apply(x, start=start, stop=stop, stride=stride, axis=axis)
+
+
+def _use_index_in_dim(c: Choices, x: ca.Value) -> Any:
+    axis = c.axis(x)
+    return c.apply(x, index=c.between(0, x.dims[axis] - 1), axis=axis, keep_dims=c.chance())
+
+
+def _use_subscript(c: Choices, x: ca.Value) -> Any:
+    index: list[Any] = [
+        c.pick((slice(*_draw_range(c, n)), slice(None, None, -1), n // 2)) for n in x.dims
+    ]
+    return x[tuple(index)]
+
+
+def _draw_starts(c: Choices, x: ca.Value) -> list[ca.Value]:
+    if c.chance(0.3):
+        return [c.indices([x.rank], max(x.dims))]
+    first = c.indices([], x.dims[0])
+    return [first, *[c.operand(first.dtype, [], (-1, size)) for size in x.dims[1:]]]
+
+
+def _use_dynamic_slice(c: Choices, x: ca.Value) -> Any:
+    return c.apply(x, *_draw_starts(c, x), sizes=[draw_part(c, size) for size in x.dims])
+
+
+def _use_dynamic_update_slice(c: Choices, x: ca.Value) -> Any:
+    return c.apply(
+        x, c.operand(x.dtype, [draw_part(c, size) for size in x.dims]), *_draw_starts(c, x)
+    )
+
+
 _SLICE = OpRecord(
     "slice",
     BITS,
@@ -161,6 +210,7 @@ _SLICE = OpRecord(
             lambda f: f.slice(_TEN, starts=[0], stops=[1], strides=[]), ca.ShapeError, "strides"
         ),
     ],
+    usage=Usage(_use_slice, ARRAYS),
 )
 
 _SUBSCRIPT = OpRecord(
@@ -176,6 +226,7 @@ _SUBSCRIPT = OpRecord(
         Invalid(lambda f: op("subscript", index=[1])(f, _TEN), ca.ArgumentError, "f.take"),
         Invalid(lambda f: f.subscript(_TEN, index=True), ca.ArgumentError, "True"),
     ],
+    usage=Usage(_use_subscript, ARRAYS),
 )
 
 _SLICE_IN_DIM = OpRecord(
@@ -190,6 +241,7 @@ _SLICE_IN_DIM = OpRecord(
         Invalid(lambda f: f.slice_in_dim(_TEN, start=5, stop=4), ca.ShapeError, "cut at 5:4"),
         Invalid(lambda f: f.slice_in_dim(_TEN, stride=0), ca.ShapeError, "at least 1"),
     ],
+    usage=Usage(_use_slice_in_dim, ARRAYS),
 )
 
 _INDEX_IN_DIM = OpRecord(
@@ -202,6 +254,7 @@ _INDEX_IN_DIM = OpRecord(
         Invalid(lambda f: f.index_in_dim(_TEN, index=-11), ca.ShapeError, "expected -10 to 9"),
         Invalid(lambda f: op("index_in_dim", index=0.5)(f, _TEN), ca.ArgumentError, "an integer"),
     ],
+    usage=Usage(_use_index_in_dim, ARRAYS),
 )
 
 _DYNAMIC_SLICE = OpRecord(
@@ -251,6 +304,7 @@ _DYNAMIC_SLICE = OpRecord(
             "one dtype",
         ),
     ],
+    usage=Usage(_use_dynamic_slice, ARRAYS),
 )
 
 _DYNAMIC_UPDATE_SLICE = OpRecord(
@@ -286,6 +340,7 @@ _DYNAMIC_UPDATE_SLICE = OpRecord(
         Invalid(lambda f: f.dynamic_update_slice(_TEN, [1], 0, 0), ca.ShapeError, "got 2 starts"),
         Invalid(lambda f: f.dynamic_update_slice(_TEN, [1], True), ca.DTypeError, "bool"),
     ],
+    usage=Usage(_use_dynamic_update_slice, ARRAYS),
 )
 
 RECORDS = [_SLICE, _SUBSCRIPT, _SLICE_IN_DIM, _INDEX_IN_DIM, _DYNAMIC_SLICE, _DYNAMIC_UPDATE_SLICE]

@@ -13,11 +13,14 @@ from compute_api import dtypes
 from compute_api.dtypes import DType, DTypeLike, HostArray
 from conformance_tests.bounds import Bound, Step, epsilon, ulp
 from conformance_tests.cases.linear import with_entries
+from conformance_tests.choices import Choices, UnfitError
 from conformance_tests.inputs import array, random
 from conformance_tests.records import Case, Invalid, OpRecord, op
+from conformance_tests.usage import MATRICES, Usage
 from reference_backend.kernels.solvers import cholesky, substitute, triangle
 from reference_backend.precision import narrow, wide
 
+_LARGEST_SOLVED = 65  # The reference solves row by row.
 _TERMS = (
     "g = (4 + sqrt(n) + n/8) eps, twice that if complex, with the eps of float32 for 16-bit floats"
 )
@@ -179,6 +182,26 @@ def _bad_flags(says: str, **form: Any) -> Invalid:
 
 A = [[2, 3], [1, 4]]
 
+
+def _heavy_diagonal(c: Choices, a: ca.Value) -> ca.Value:
+    """`a`, well conditioned if its elements are modest. Else there is no bound to hold it to."""
+    rows, columns = (c.f.iota(shape=a.shape.with_dtype("int32"), axis=axis) for axis in (-2, -1))
+    return c.f.where(rows == columns, a + 8 * a.dims[-1], a)
+
+
+def _draw_square(c: Choices, x: ca.Value, size: int) -> ca.Value:
+    if size > _LARGEST_SOLVED:
+        raise UnfitError
+    is_square = x.dims[-2:] == (size, size)
+    return _heavy_diagonal(c, x if is_square else c.operand(x.dtype, [*x.dims[:-2], size, size]))
+
+
+def _use_triangular_solve(c: Choices, x: ca.Value) -> Any:
+    flags = ("left_side", "lower", "unit_diagonal", c.pick(("transpose", "adjoint")))
+    chosen = {flag: c.chance() for flag in flags}
+    return c.apply(_draw_square(c, x, x.dims[-2 if chosen["left_side"] else -1]), x, **chosen)
+
+
 RECORDS = [
     OpRecord(
         "cholesky",
@@ -198,6 +221,9 @@ RECORDS = [
             _invalid("cholesky", "expected square matrices", (2, 3)),
             _invalid("cholesky", "lower must be", (2, 2), error=ca.ArgumentError, lower="L"),
         ],
+        usage=Usage(
+            lambda c, x: c.apply(_draw_square(c, x, x.dims[-1]), lower=c.chance()), MATRICES
+        ),
     ),
     OpRecord(
         "triangular_solve",
@@ -230,5 +256,6 @@ RECORDS = [
                 for flag in ("left_side", "lower", "unit_diagonal", "transpose", "adjoint")
             ),
         ],
+        usage=Usage(_use_triangular_solve, MATRICES),
     ),
 ]

@@ -12,6 +12,7 @@ from conformance_tests.bounds import BITS, EXACT
 from conformance_tests.helpers.moves import bit_patterns
 from conformance_tests.inputs import LARGE, array, special
 from conformance_tests.records import Case, Invalid, OpRecord, op
+from conformance_tests.usage import ARRAYS, Usage
 
 _PAIR = ca.Shape("int8", (2,))
 
@@ -94,6 +95,7 @@ RECORDS = [
             Invalid(lambda f: op("parameter")(f, "x", (2,)), ca.ArgumentError, "expected a Shape"),
             Invalid(_declare_twice, ca.ArgumentError, "already"),
         ],
+        usage=None,
     ),
     OpRecord(
         "constant",
@@ -115,6 +117,7 @@ RECORDS = [
             Invalid(lambda f: f.constant("one"), ca.ArgumentError, "expected numbers"),
             Invalid(lambda f: f.constant([[1], [2, 3]]), ca.ArgumentError, "cannot read"),
         ],
+        usage=None,
     ),
     OpRecord(
         "iota",
@@ -132,6 +135,7 @@ RECORDS = [
             Invalid(op("iota", shape=ca.Shape("int32")), ca.ShapeError, "a scalar has no axes"),
             Invalid(op("iota", shape=(2,)), ca.ArgumentError, "expected a Shape"),
         ],
+        usage=Usage(lambda c, x: c.apply(shape=x.shape, axis=c.axis(x)), ARRAYS),
     ),
     OpRecord(
         "full",
@@ -144,6 +148,7 @@ RECORDS = [
             Invalid(lambda f: f.full(300, shape=_PAIR), ca.DTypeError, "300 does not fit"),
             Invalid(lambda f: op("full", shape=(2,))(f, 1), ca.ArgumentError, "expected a Shape"),
         ],
+        usage=Usage(lambda c, x: c.apply(c.operand(x.dtype), shape=x.shape)),
     ),
     OpRecord(
         "full_like",
@@ -154,12 +159,14 @@ RECORDS = [
             Invalid(lambda f: f.full_like([1], [1]), ca.ShapeError, "expected a scalar"),
             Invalid(lambda f: f.full_like([1], 0.5), ca.DTypeError, "0.5 does not fit"),
         ],
+        usage=Usage(lambda c, x: c.apply(x, c.operand(x.dtype))),
     ),
     OpRecord(
         "zeros_like",
         None,
         lambda dtype: [Case("special", op("zeros_like"), [special(dtype)], 0)],
         known=[Case("not-a-product", op("zeros_like"), [array([-1, np.inf, np.nan])], [0, 0, 0])],
+        usage=Usage(lambda c, x: c.apply(x)),
     ),
     OpRecord(
         "identity",

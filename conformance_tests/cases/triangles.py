@@ -10,6 +10,7 @@ from compute_api import dtypes
 from compute_api.dtypes import DType, HostArray
 from conformance_tests.helpers.moves import TABLE, bit_patterns, refusal
 from conformance_tests.records import Case, OpRecord, op
+from conformance_tests.usage import MATRICES, Usage
 
 
 def _triangle(name: str, triangle: Callable[..., HostArray], main: Any, above: Any) -> OpRecord:
@@ -37,7 +38,8 @@ def _triangle(name: str, triangle: Callable[..., HostArray], main: Any, above: A
         refusal(name, "expected at least 2", x=TABLE[0]),
         refusal(name, "must be an integer", ca.ArgumentError, diagonal=0.5),
     ]
-    return OpRecord(name, None, cases, known, invalid)
+    usage = Usage(lambda c, x: c.apply(x, diagonal=c.pick((0, 1, -1, 3))), MATRICES)
+    return OpRecord(name, None, cases, known, invalid, usage)
 
 
 RECORDS = [

@@ -10,10 +10,20 @@ from compute_api import dtypes
 from compute_api.dtypes import HostArray
 from compute_api.ops.geometry import Windows, plain_windows
 from conformance_tests.bounds import Step
+from conformance_tests.choices import Choices
 from conformance_tests.helpers import folds
-from conformance_tests.helpers.folds import Measure, last_nonzero, terms_for, traps_for, usual
+from conformance_tests.helpers.folds import (
+    Measure,
+    last_nonzero,
+    terms_for,
+    traps_for,
+    usual,
+    usual_ops_for,
+)
+from conformance_tests.helpers.usages import draw_reducer, draw_window
 from conformance_tests.inputs import LARGE, array, random
 from conformance_tests.records import Case, Invalid, OpRecord
+from conformance_tests.usage import ARRAYS, Usage
 from reference_backend.kernels.windows import fold_windows, picks, send
 from reference_backend.regions import vectorised
 
@@ -179,6 +189,22 @@ def _scatter_fault(error: type[ca.ComputeError], says: str, *arguments: Any) -> 
     return Invalid(lambda f: f.select_and_scatter(*arguments, window=2), error, says)
 
 
+def _use_reduce_window(c: Choices, x: ca.Value) -> Any:
+    dilations = {
+        name: [c.between(1, 2) for _ in x.dims]
+        for name in ("base_dilation", "window_dilation")
+        if c.chance(0.25)
+    }
+    return c.apply(draw_reducer(c, x), x, c.operand(x.dtype), **draw_window(c, x.rank), **dilations)
+
+
+def _use_select_and_scatter(c: Choices, x: ca.Value) -> Any:
+    geometry, initial = draw_window(c, x.rank), c.operand(x.dtype)
+    source = c.operand(x.dtype, c.f.reduce_window(last_nonzero, x, initial, **geometry).dims)
+    select, scatter = c.pick(("greater_equal", "less", "greater")), c.pick(usual_ops_for(x.dtype))
+    return c.apply(usual(select), usual(scatter), x, source, initial, **geometry)
+
+
 RECORDS = [
     OpRecord(
         "reduce_window",
@@ -232,6 +258,7 @@ RECORDS = [
             _window_fault(ca.DTypeError, "expected int32", _at_least, [1], 0),
             _window_fault(ca.ArgumentError, "effects", folds.with_effects, [True], True),
         ],
+        usage=Usage(_use_reduce_window, ARRAYS),
     ),
     OpRecord(
         "select_and_scatter",
@@ -284,5 +311,6 @@ RECORDS = [
             _scatter_fault(ca.ArgumentError, "effects", folds.with_effects, _ADD, [1, 2], [1], 0),
             _scatter_fault(ca.DTypeError, "expected int32", _at_least, _at_least, [1, 2], [1], 0),
         ],
+        usage=Usage(_use_select_and_scatter, ARRAYS),
     ),
 ]

@@ -11,14 +11,14 @@ import numpy as np
 import compute_api as ca
 from compute_api.dtypes import HostArray
 from compute_api.ops.scalar_regions import usual_ops
+from conformance_tests import catalogue
+from conformance_tests.choices import Need
 from conformance_tests.drawn.constants import constant_cases
 from conformance_tests.drawn.fills import fillings, with_special_ends
 from conformance_tests.drawn.uses import SCHEMES, varied_uses
 from conformance_tests.inputs import LARGE
 from conformance_tests.records import Case
 from conformance_tests.running import build
-from conformance_tests.usages import GROUPS, USAGES
-from conformance_tests.usages.choices import Need
 
 _RICH_ELEMENTWISE = ("bitcast", "convert", "reduce_precision")
 _REFILLS, _MOST_REFILLED = 6, 2**15
@@ -26,7 +26,8 @@ _REFILLS, _MOST_REFILLED = 6, 2**15
 
 def drawn_cases(op: str, dtype: ca.DType, *, is_lead: bool, is_full: bool) -> Iterator[Case]:
     """Many for the dtype that `op` is most used with. A full run has more, and some for others."""
-    if op not in USAGES or not (is_lead or (is_full and ca.OPS[op].tier is not ca.Tier.SUGAR)):
+    is_wanted = is_lead or (is_full and ca.OPS[op].tier is not ca.Tier.SUGAR)
+    if not is_wanted or op not in catalogue.usages():
         return
     for name, scheme in SCHEMES.items():
         count = (scheme.most if is_full else scheme.usual) if is_lead else scheme.most_for_others
@@ -34,7 +35,7 @@ def drawn_cases(op: str, dtype: ca.DType, *, is_lead: bool, is_full: bool) -> It
             count = 1  # The bound of a long sum of floats can hide what integers show.
         if name == "huge" and op == "sort_by":
             count = 0  # Its default body would take minutes on a backend that does not compile.
-        if op in GROUPS["elementwise"] and op not in _RICH_ELEMENTWISE:
+        if catalogue.is_elementwise(op) and op not in _RICH_ELEMENTWISE:
             count = min(count, is_lead * (1 + 2 * is_full))  # Their sizes hardly matter.
         for index, use in enumerate(itertools.islice(varied_uses(op, dtype, name), count)):
             yield use.case(f"drawn-{name}-{index}")
@@ -44,7 +45,7 @@ def drawn_cases(op: str, dtype: ca.DType, *, is_lead: bool, is_full: bool) -> It
 def with_tails(op: str, case: Case) -> Case:
     """`case`, which also tries special values at its ends if it is elementwise and large."""
     shapes = {x.shape for x in case.inputs}
-    if op not in GROUPS["elementwise"] or op == "bitcast" or len(shapes) != 1:
+    if not catalogue.is_elementwise(op) or op == "bitcast" or len(shapes) != 1:
         return case
     (dims,) = shapes
     is_plain = case.expected is None and not case.check and case.name != "whole-vectors"
@@ -59,7 +60,11 @@ def with_tails(op: str, case: Case) -> Case:
 def with_refills(op: str, dtype: ca.DType, case: Case) -> Case:
     """`case`, which also tries other data in its inputs of `dtype`, if any data will do."""
     is_tied = case.expected is not None or case.check or case.more_inputs is not tuple
-    if is_tied or op in GROUPS["control"] or op in GROUPS["elementwise"]:
+    if (
+        is_tied
+        or catalogue.family_of(op) in ("barriers", "control")
+        or catalogue.is_elementwise(op)
+    ):
         return case
     places = [i for i, x in enumerate(case.inputs) if x.dtype == dtype]
     if not 0 < sum(case.inputs[i].size for i in places) <= _MOST_REFILLED:

@@ -11,13 +11,13 @@ import numpy as np
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import HostArray
+from conformance_tests import catalogue
 from conformance_tests.bounds import epsilon
+from conformance_tests.choices import Need
 from conformance_tests.drawn.fills import fillings
 from conformance_tests.drawn.uses import Use, varied_uses
 from conformance_tests.inputs import special
 from conformance_tests.records import Case
-from conformance_tests.usages import GROUPS
-from conformance_tests.usages.choices import Need
 from reference_backend.precision import narrow
 
 _LIKELIEST = 3
@@ -26,7 +26,7 @@ _CANDIDATES = 8
 
 def constant_cases(op: str, dtype: ca.DType, *, is_lead: bool, is_full: bool) -> Iterator[Case]:
     """For each operand, the op on several such constants."""
-    is_elementwise = op in GROUPS["elementwise"]
+    is_elementwise = catalogue.is_elementwise(op)
     count = 1 if is_elementwise else is_lead * (1 + 2 * is_full)
     drawn = itertools.islice(varied_uses(op, dtype, "small"), _CANDIDATES if is_lead else count)
     # A use with fewer operands has made one of them itself.

@@ -8,8 +8,8 @@ import numpy as np
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import HostArray
+from conformance_tests.choices import Need
 from conformance_tests.inputs import random, special
-from conformance_tests.usages.choices import Need
 from reference_backend.precision import narrow, wide
 
 Fill = Callable[[np.random.Generator, HostArray], HostArray]

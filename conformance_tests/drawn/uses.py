@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import HostArray
+from conformance_tests import catalogue
+from conformance_tests.choices import Choices, Dice, Need, UnfitError
 from conformance_tests.drawn.fills import FILLS, LATE_FILLS, Fill, fillings
 from conformance_tests.inputs import RAGGED
 from conformance_tests.records import Case
-from conformance_tests.usages import USAGES, add_op
-from conformance_tests.usages.choices import Choices, Dice, Need, UnfitError
 
 _HUGE = (1 << 17) + 63  # Past what 16 bits can count.
 _DRAWS_FOR_EACH_KEPT = 6
@@ -93,7 +93,7 @@ class Use(NamedTuple):
         """Adds the op, which asks `supply` for its other operands."""
         choices = _Choices(f, self.op, self.seed, _dtypes_beside(self.op, first.dtype), supply)
         choices.new_size = self.new_size
-        return add_op(choices, first)
+        return catalogue.usages()[self.op].results(choices, first)
 
     def call(self, f: ca.Function, first: ca.Value, *others: ca.Value) -> Any:
         """Adds the op on these operands."""
@@ -132,7 +132,7 @@ def varied_uses(op: str, dtype: ca.DType, scheme: str) -> Iterator[Use]:
 
 def _draw(op: str, dtype: ca.DType, scheme: str, index: int) -> tuple[Use, set[Hashable]] | None:
     dice, f = Dice(zlib.crc32(f"{op} {dtype} {scheme} {index}".encode())), ca.Builder()
-    dims, new_size = SCHEMES[scheme].layout(dice, USAGES[op].ranks)
+    dims, new_size = SCHEMES[scheme].layout(dice, catalogue.usages()[op].ranks)
     operands: list[Need] = []
 
     def supply(need: Need) -> ca.Value:

@@ -6,8 +6,8 @@ import numpy as np
 
 from compute_api import dtypes
 from compute_api.dtypes import DType, HostArray
+from conformance_tests.choices import Dice
 from conformance_tests.inputs import random, random_bits, special
-from conformance_tests.usages.choices import Dice
 from reference_backend.precision import narrow, wide
 
 SCALES: tuple[str, ...] = (

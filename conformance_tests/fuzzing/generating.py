@@ -1,6 +1,7 @@
 """Grows a recipe from a plan, one valid step at a time."""
 
 import contextlib
+import functools
 import math
 import zlib
 from collections.abc import Mapping, Sequence
@@ -9,11 +10,11 @@ from typing import TypeAlias
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import DType, DTypes
+from conformance_tests import catalogue
+from conformance_tests.choices import Choices, Dice, Need, UnfitError
 from conformance_tests.fuzzing.affinities import COMMON, SEQUELS
 from conformance_tests.fuzzing.arrays import FILLS, SCALES, draw_array, draw_dims
 from conformance_tests.fuzzing.recipes import Input, Recipe, Step
-from conformance_tests.usages import GROUPS, USAGES, add_op
-from conformance_tests.usages.choices import Choices, Dice, Need, UnfitError
 
 Supported: TypeAlias = Mapping[str, DTypes]
 """For each op, the dtypes that the backend runs it on."""
@@ -35,6 +36,13 @@ def generate(plan: Sequence[bytes], supported: Supported) -> Recipe:
     return growth.finish()
 
 
+@functools.cache
+def _families() -> list[list[str]]:
+    """The ops of each family that can be fuzzed."""
+    families = ([r.op for r in family if r.usage] for family in catalogue.families().values())
+    return list(filter(None, families))
+
+
 class _Growth:
     """Each program keeps to a few ops, dtypes and fills, so that like meets like."""
 
@@ -47,9 +55,10 @@ class _Growth:
         self._scale, self._dtype = dice.pick(SCALES), dice.pick(_LIKELY_DTYPES + dtypes.ORDERED)
         self._fills = [dice.pick(FILLS[:4]), dice.pick(FILLS)]
         self._constant_share = dice.pick((0, 0.2, 0.5, 0.5, 1))
-        groups = [list(dice.pick(list(GROUPS.values()))) for _ in range(2)]
-        few = [dice.pick(ops) for ops in (*groups, COMMON, COMMON, COMMON)]
-        self._menus = [few] if dice.chance(0.3) else [COMMON, COMMON, list(USAGES), *groups]
+        families = [dice.pick(_families()) for _ in range(2)]
+        few = [dice.pick(ops) for ops in (*families, COMMON, COMMON, COMMON)]
+        every_op = list(catalogue.usages())
+        self._menus = [few] if dice.chance(0.3) else [COMMON, COMMON, every_op, *families]
 
     def grow(self, dice: Dice) -> None:
         for _ in range(8):
@@ -68,7 +77,7 @@ class _Growth:
         return Recipe(self._inputs, tuple(self._steps), tuple(outputs), self._stored).pruned()
 
     def _first_operand(self, op: str) -> str:
-        dice, allowed, ranks = self._dice, self._supported[op], USAGES[op].ranks
+        dice, allowed, ranks = self._dice, self._supported[op], catalogue.usages()[op].ranks
         fitting = [n for n, x in self._values.items() if x.dtype in allowed and x.rank in ranks]
         if fitting and dice.chance(0.95):
             return fitting[-1] if dice.chance(0.7) else dice.pick(fitting)
@@ -84,7 +93,8 @@ class _Growth:
             operands.append(self._operand(need))
             return self._values[operands[-1]]
 
-        results = add_op(Choices(self._f, op, seed, self._stored, supply), self._values[first])
+        c = Choices(self._f, op, seed, self._stored, supply)
+        results = catalogue.usages()[op].results(c, self._values[first])
         for x in results:
             self._check(x.dtype, x.dims)
         names = tuple(map(self._named, results))

@@ -8,8 +8,8 @@ import numpy as np
 
 import compute_api as ca
 from compute_api.dtypes import DTypes, HostArray
-from conformance_tests.usages import add_op
-from conformance_tests.usages.choices import Choices, Need, UnfitError
+from conformance_tests import catalogue
+from conformance_tests.choices import Choices, Need, UnfitError
 
 
 class Input(NamedTuple):
@@ -63,7 +63,7 @@ class _Assembly:
     def finish(self) -> tuple[ca.Program, list[HostArray]]:
         for step in self._recipe.steps:
             c = Choices(self._f, step.op, step.seed, self._recipe.stored, self._supplier(step))
-            results = add_op(c, self._value(step.operands[0]))
+            results = catalogue.usages()[step.op].results(c, self._value(step.operands[0]))
             self._results.update(zip(step.results, results, strict=False))
         return self._f.build(*map(self._value, self._recipe.outputs)), self._arguments
 

@@ -12,9 +12,9 @@ from dataclasses import replace
 import numpy as np
 
 from compute_api.dtypes import HostArray
+from conformance_tests import catalogue
+from conformance_tests.choices import UnfitError
 from conformance_tests.fuzzing.recipes import Input, Recipe, Step
-from conformance_tests.usages import GROUPS, USAGES
-from conformance_tests.usages.choices import UnfitError
 from reference_backend import ReferenceBackend
 
 
@@ -110,10 +110,11 @@ def _bypasses(recipe: Recipe) -> Iterator[Recipe]:
 def _unwrapped(recipe: Recipe) -> Iterator[Recipe]:
     """Puts one or two of the ops from inside a region in place of the step that holds it."""
     regions = [region for node in recipe.build()[0].nodes for region in node.regions]
-    ops = [node.op for region in regions for node in region.program.walk() if node.op in USAGES]
+    nodes = [node for region in regions for node in region.program.walk()]
+    ops = [node.op for node in nodes if node.op in catalogue.usages()]
     runs = dict.fromkeys(tuple(ops[i : i + n]) for n in (1, 2) for i in range(len(ops)))
     for i, step in enumerate(recipe.steps):
-        if step.op not in GROUPS["control"]:
+        if catalogue.family_of(step.op) != "control":
             continue
         for run, other in itertools.product(runs, dict.fromkeys(step.operands)):
             first, last = step.operands[0], step.results[0]

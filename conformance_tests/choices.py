@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import compute_api as ca
 from compute_api import dtypes
@@ -105,21 +105,3 @@ class Choices(Dice):
     def size(self) -> int:
         """The size of a new axis."""
         return self.pick((1, 1, 2, 2, 3, 3, 4, 5, 8, 9, 16, 17))
-
-
-class Usage(NamedTuple):
-    """`add(choices, x)` adds an op whose first operand is `x`, of one of these `ranks`."""
-
-    add: Callable[[Choices, ca.Value], Any]
-    ranks: range = range(9)
-
-
-Usages: TypeAlias = dict[str, Usage]
-
-
-def usages(names: str, add: Callable[[Choices, ca.Value], Any], ranks: range = range(9)) -> Usages:
-    """The same usage for each of the ops in `names`."""
-    return dict.fromkeys(names.split(), Usage(add, ranks))
-
-
-ARRAYS, MATRICES = range(1, 9), range(2, 9)
