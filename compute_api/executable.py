@@ -75,6 +75,14 @@ class Executable:
             return (Buffer(backend, results[0], shapes[0]),)
         return tuple([Buffer(backend, *pair) for pair in zip(results, shapes, strict=True)])
 
+    def specialised(self, /, **sizes: int) -> Executable:
+        """The executable that calls with these sizes of the named axes use."""
+        if sizes:
+            raise ArgumentError(
+                f"{self.program.name}: got sizes for {sorted(sizes)}, but it has no named axes"
+            )
+        return self
+
     def _device_array(self, index: int, x: Any) -> Any:
         parameter = self.program.parameters[index]
         if not isinstance(x, Buffer):
