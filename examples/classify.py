@@ -1,15 +1,19 @@
 """Prints the five likeliest ImageNet classes of each picture, by ResNet-50."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from PIL import Image, ImageOps
 
 import common
 import compute_api as ca
 from compute_api.dtypes import HostArray
 from networks import resnet
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 MODEL = "microsoft/resnet-50"
 TOLERANCE = 1e-3  # On probabilities.
@@ -17,6 +21,8 @@ TOLERANCE = 1e-3  # On probabilities.
 
 def open_picture(path: str | None) -> Image.Image:
     """The picture at `path`, upright and in RGB, or else a photo that scikit-learn ships."""
+    from PIL import Image, ImageOps
+
     if path is None:
         from sklearn.datasets import load_sample_image
 

@@ -1,4 +1,7 @@
-"""What the example programs share: options, model files and the exit status."""
+"""What the example programs share: options, model files and the exit status.
+
+The packages of the extras are imported where they are used, so that `run` can name a missing one.
+"""
 
 import argparse
 import json
@@ -7,13 +10,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
-from huggingface_hub import hf_hub_download
-from safetensors import SafetensorError
-from safetensors.numpy import load_file
-from tokenizers import Tokenizer
-
 import compute_api as ca
 from compute_api.dtypes import HostArray
+from compute_api.extras import naming_missing_extras
 
 
 class UsageError(Exception):
@@ -33,6 +32,8 @@ class ModelFiles:
             if not (folder / name).is_file():
                 raise UsageError(f"the folder {folder} has no {name}")
             return folder / name
+        from huggingface_hub import hf_hub_download
+
         try:
             return Path(hf_hub_download(self.source, name))
         except Exception as error:  # The hub's client has no one base class for its errors.
@@ -56,6 +57,9 @@ class ModelFiles:
 
     def weights(self, prefix: str) -> dict[str, HostArray]:
         """The weights as `float32`, with `prefix` dropped from the names that have it."""
+        from safetensors import SafetensorError
+        from safetensors.numpy import load_file
+
         try:
             weights = load_file(self.path("model.safetensors"))
         except SafetensorError as error:
@@ -64,6 +68,8 @@ class ModelFiles:
 
     def tokenizer(self) -> Any:
         """The model's tokenizer."""
+        from tokenizers import Tokenizer
+
         path = self.path("tokenizer.json")
         try:
             return Tokenizer.from_file(str(path))
@@ -108,10 +114,8 @@ def verdict(claim: str, holds: bool) -> bool:
 def run(main: Callable[[], bool]) -> NoReturn:
     """Exits with 0 if `main` returns true, 1 if a check fails, and 2 on bad input."""
     try:
-        sys.exit(0 if main() else 1)
-    except ModuleNotFoundError as error:
-        print(f"error: {error}; install it with: pip install '.[bridges]'", file=sys.stderr)
-        sys.exit(2)
-    except (UsageError, ca.ComputeError) as error:
+        with naming_missing_extras():
+            sys.exit(0 if main() else 1)
+    except (UsageError, ModuleNotFoundError, ca.ComputeError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(1 if isinstance(error, ca.MismatchError) else 2)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from rich.console import Console
 from rich.progress import track
-from sklearn.datasets import load_digits
 
 import common
 import compute_api as ca
@@ -26,6 +25,8 @@ TOLERANCE = 2e-3  # On each epoch's mean loss.
 
 def digits() -> tuple[HostArray, HostArray]:
     """All images, as NHWC, and their labels, in a fixed shuffled order."""
+    from sklearn.datasets import load_digits
+
     data = load_digits()
     order = np.random.default_rng(0).permutation(len(data.target))
     images = data.images[order, :, :, None] / 16

@@ -1,12 +1,15 @@
 """Finds the device that a config names."""
 
+from importlib.util import find_spec
 from typing import Any
 
 import jax
 
 import compute_api as ca
+from compute_api.extras import install_command
 
 _PLATFORMS = ("cpu", "cuda", "rocm", "tpu")
+_CUDA_PLUGINS = ("jax_cuda12_plugin", "jax_cuda13_plugin")
 
 
 def find_device(name: str) -> Any:
@@ -15,9 +18,10 @@ def find_device(name: str) -> Any:
     devices = _devices_of(platform) if platform in _PLATFORMS else []
     if (index or "0") not in map(str, range(len(devices))):
         problem = "is not available here" if platform in _PLATFORMS else "is unknown"
-        raise ca.ConfigError(
-            f"the device {name!r} {problem}; expected one of {', '.join(device_names())}"
-        )
+        message = f"the device {name!r} {problem}; expected one of {', '.join(device_names())}"
+        if platform == "cuda" and not devices and not any(map(find_spec, _CUDA_PLUGINS)):
+            message += f", or install the extra 'cuda' with: {install_command('cuda')}"
+        raise ca.ConfigError(message)
     return devices[int(index or 0)]
 
 

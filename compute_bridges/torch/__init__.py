@@ -5,7 +5,10 @@
 else for each. `calling` compiles that for each set of sizes.
 """
 
-from compute_bridges.torch.checks import OutOfRangeError
-from compute_bridges.torch.compiler import compile_graph
+from compute_api.extras import naming_missing_extras
+
+with naming_missing_extras():
+    from compute_bridges.torch.checks import OutOfRangeError
+    from compute_bridges.torch.compiler import compile_graph
 
 __all__ = ["OutOfRangeError", "compile_graph"]
