@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from types import EllipsisType
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, TypeAlias, Union
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Protocol, TypeAlias, Union
 
 import numpy as np
-from typing_extensions import Protocol, TypeIs
 
 from compute_api import dtypes
 from compute_api.dtypes import DType, HostArray
@@ -15,6 +14,8 @@ from compute_api.errors import ArgumentError, DTypeError
 from compute_api.shapes import Shape
 
 if TYPE_CHECKING:
+    from typing_extensions import TypeIs
+
     from compute_api.function import Function
 
 Operand: TypeAlias = Union["Value", complex, HostArray, np.generic, Sequence[Any]]

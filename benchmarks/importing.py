@@ -1,0 +1,47 @@
+"""`python -m benchmarks.importing`: what `import compute_api` costs on top of NumPy."""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from importlib.metadata import version
+
+BUDGET_MS = 50
+
+_SCRIPT = """
+import time
+times = [time.perf_counter()]
+for module in ("numpy", "ml_dtypes", "compute_api"):
+    __import__(module)
+    times.append(time.perf_counter())
+print(*times)
+"""
+
+
+def measure(bytecode: str) -> tuple[float, float, float]:
+    """Milliseconds in a new process: for NumPy, for ml_dtypes, and for that with `compute_api`."""
+    environment = os.environ | {"PYTHONPYCACHEPREFIX": bytecode, "PYTHONDONTWRITEBYTECODE": ""}
+    printed = subprocess.check_output([sys.executable, "-c", _SCRIPT], env=environment)
+    start, numpy, ml_dtypes, end = (1e3 * float(time) for time in printed.split())
+    return numpy - start, ml_dtypes - numpy, end - numpy
+
+
+def main() -> bool:
+    """Whether the best run is within the budget."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=20)
+    runs = max(parser.parse_args().runs, 1)
+    with tempfile.TemporaryDirectory() as bytecode:
+        measure(bytecode)  # Compiles it, as an install does.
+        rows = [measure(bytecode) for _ in range(runs)]
+    numpy, ml_dtypes, total = map(min, zip(*rows, strict=True))
+    print(f"Python {sys.version.split()[0]}, the least of {runs} runs")
+    print(f"{numpy:7.1f} ms  numpy {version('numpy')}")
+    print(f"{total:7.1f} ms  compute_api on top of it, against a budget of {BUDGET_MS}")
+    print(f"{ml_dtypes:7.1f} ms  of that for ml_dtypes {version('ml_dtypes')}")
+    return bool(total <= BUDGET_MS)
+
+
+if __name__ == "__main__":
+    sys.exit(0 if main() else 1)
