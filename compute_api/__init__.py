@@ -26,6 +26,7 @@ from compute_api.jitting import evaluate, jit
 from compute_api.kernels import Kernel
 from compute_api.location import Location, source_location
 from compute_api.ops.random import rng_state
+from compute_api.profiling import Profile, profile
 from compute_api.program import Node, Program, Region
 from compute_api.promotion import promote_types
 from compute_api.registry import OPS, Tier
@@ -54,6 +55,7 @@ __all__ = [
     "Node",
     "NotSupportedError",
     "Operand",
+    "Profile",
     "Program",
     "Region",
     "ScopeError",
@@ -73,6 +75,7 @@ __all__ = [
     "jit",
     "lowest",
     "minimum_broadcast_shapes",
+    "profile",
     "promote_types",
     "rng_state",
     "source_location",

@@ -8,14 +8,14 @@ from typing import Any, overload
 
 import numpy as np
 
-from compute_api import capabilities, host
+from compute_api import capabilities, host, profiling
 from compute_api.buffer import Buffer
 from compute_api.capabilities import Support
 from compute_api.decomposition import decompose
 from compute_api.dtypes import ALL, DTypeLike, DTypes, HostArray, as_dtype, describe, in_order
 from compute_api.errors import ArgumentError, ComputeError, NotSupportedError
 from compute_api.executable import Executable, donated_positions
-from compute_api.interpreter import Interpreter
+from compute_api.interpreter import Interpreter, results_of
 from compute_api.kernels import Kernel, KernelTable
 from compute_api.lockstep import compile_in_lockstep
 from compute_api.meshes import Partitioning, Sharding, read_partitioning
@@ -204,10 +204,13 @@ class Backend(abc.ABC):
         attributes: Attributes,
     ) -> Sequence[Any]:
         """Gives the results of one node."""
-        results = kernel(*operands, **attributes)
-        if not node.results:
-            return ()
-        return results if isinstance(results, (tuple, list)) else (results,)
+        if (recording := profiling.recording) is None:
+            return results_of(node, kernel(*operands, **attributes))
+        with recording.timing(node.location, node.op, bool(node.regions)):
+            results = results_of(node, kernel(*operands, **attributes))
+            for array in results:
+                self.wait(array)
+        return results
 
     def wait(self, array: Any) -> None:  # noqa: B027
         """Blocks until `array` has been computed. An asynchronous backend overrides this."""

@@ -117,6 +117,13 @@ class Interpreter:
         )
 
 
+def results_of(node: Node, returned: Any) -> Sequence[Any]:
+    """What a kernel has returned for `node`, as an array for each result."""
+    if not node.results:
+        return ()
+    return returned if isinstance(returned, (tuple, list)) else (returned,)
+
+
 @functools.lru_cache(maxsize=64)
 def _mapped(region: Interpreter, captured: int, dims: Dims) -> Interpreter:
     program, f = region.program, Builder(region.program.name)

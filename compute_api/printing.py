@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from compute_api.location import Location
 from compute_api.shapes import Shape
 
 if TYPE_CHECKING:
-    from compute_api.program import Node, Program, Var
+    from compute_api.program import Node, Program, Region, Var
 
 POSITIONAL = "*"
 """The attribute under which a node that holds a call keeps its positional arguments."""
@@ -23,14 +24,16 @@ _SHOWN_PARTS = 32  # Enough for one on each axis.
 
 def format_program(program: Program) -> str:
     """One line for each node, with regions indented below the node that holds them."""
-    printer = _Printer({var: _quoted(var.name) for var in program.parameters})
-    header = f"program {_quoted(program.name)}({printer.declare(program.parameters)}):"
+    printer = Printer(program)
+    header = f"program {quoted(program.name)}({printer.declare(program.parameters)}):"
     return "\n".join([header, *printer.body(program, "  ")])
 
 
-class _Printer:
-    def __init__(self, names: dict[Var, str]) -> None:
-        self.names = names
+class Printer:
+    """Names the arrays of a program, as it is shown its nodes in order."""
+
+    def __init__(self, program: Program) -> None:
+        self.names = {var: quoted(var.name) for var in program.parameters}
         self.numbers = itertools.count()
 
     def declare(self, variables: Iterable[Var]) -> str:
@@ -49,10 +52,14 @@ class _Printer:
 
     def body(self, program: Program, indent: str) -> Iterator[str]:
         for node in program.nodes:
-            yield from self.node(node, indent)
+            yield f"{indent}{self.statement(node)}  # {short_place(node.location)}"
+            for region in node.regions:
+                own = self.declare(self.enter(region))
+                yield f"{indent}  {quoted(region.program.name)}({own}):"
+                yield from self.body(region.program, indent + "    ")
         yield f"{indent}return {', '.join(self.names[var] for var in program.outputs)}".rstrip()
 
-    def node(self, node: Node, indent: str) -> Iterator[str]:
+    def statement(self, node: Node) -> str:
         self.number(node.results)
         regions = node.regions
 
@@ -63,23 +70,29 @@ class _Printer:
         arguments = list(map(self.item, filter(is_shown, keywords.pop(POSITIONAL, node.operands))))
         arguments += [f"{name}={self.item(x)}" for name, x in keywords.items() if is_shown(x)]
         target = f"{self.declare(node.results)} = " if node.results else ""
-        place = f"{os.path.basename(node.location.file)}:{node.location.line}"
-        yield f"{indent}{target}{node.op}({', '.join(arguments)})  # {place}"
-        for region in regions:
-            parameters = region.program.parameters
-            own = parameters[: len(parameters) - len(region.captures)]
-            self.number(own)
-            for inner, outer in zip(parameters[len(own) :], region.captures, strict=True):
-                self.names[inner] = self.names[outer]
-            yield f"{indent}  {_quoted(region.program.name)}({self.declare(own)}):"
-            yield from self.body(region.program, indent + "    ")
+        return f"{target}{node.op}({', '.join(arguments)})"
+
+    def enter(self, region: Region[Var]) -> tuple[Var, ...]:
+        """Names the parameters of `region`, and gives those that are not captures."""
+        parameters = region.program.parameters
+        own = parameters[: len(parameters) - len(region.captures)]
+        self.number(own)
+        for inner, outer in zip(parameters[len(own) :], region.captures, strict=True):
+            self.names[inner] = self.names[outer]
+        return own
+
+
+def short_place(location: Location) -> str:
+    """The file's own name, and the line."""
+    name = os.path.basename(location.file)
+    return f"{name if name.isprintable() else repr(name)}:{location.line}"
 
 
 def _holds(item: object, region: object) -> bool:
     return isinstance(item, tuple) and any(entry is region for entry in item)
 
 
-def _quoted(name: str) -> str:
+def quoted(name: str) -> str:
     return name if name.replace(".", "_").isidentifier() else repr(name)
 
 
@@ -89,5 +102,5 @@ def _attribute(item: object) -> str:
             return f"[{item.size} elements]"
         return " ".join(np.array2string(item, separator=", ").split())
     if callable(item):
-        return _quoted(getattr(item, "__name__", type(item).__name__))
+        return quoted(getattr(item, "__name__", type(item).__name__))
     return str(item) if isinstance(item, (Shape, np.dtype)) else repr(item)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypeVar
 
+from compute_api import drawing
 from compute_api.binding import bind_sizes
 from compute_api.errors import ArgumentError, DTypeError, NotSupportedError, ShapeError
 from compute_api.location import Location, pinned_location
@@ -202,6 +204,14 @@ class Program:
             raise error(
                 f"{self.name}: parameter {parameter.name!r} expects {parameter.shape}, got {shape}"
             )
+
+    def draw(self, path: str | os.PathLike[str]) -> None:
+        """Writes its graph to a file that ends in `.svg`, `.png`, `.pdf` or `.dot`."""
+        drawing.draw(self, path)
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        """What a notebook shows."""
+        return drawing.for_notebook(self)
 
     def __str__(self) -> str:
         return format_program(self)

@@ -7,7 +7,9 @@ import jax
 import numpy as np
 
 import compute_api as ca
-from compute_api import dtypes
+from compute_api import dtypes, profiling
+from xla_backend.profiling.marks import locations_in
+from xla_backend.profiling.tracing import Profiled
 from xla_backend.settings import call_settings, call_switches
 from xla_backend.versions import OLD_JAX
 
@@ -19,8 +21,19 @@ _NEEDS_X64 = frozenset({dtypes.int64, dtypes.uint64, dtypes.float64, dtypes.comp
 _REFUSES_4_BIT_ARRAYS = OLD_JAX
 
 
-def caller(compiled: Run, program: ca.Program, constants: Sequence[Any]) -> Run:
-    """`compiled`, which takes `constants` last, as a function of the program's own arguments."""
+def caller(
+    executable: jax.stages.Compiled,
+    program: ca.Program,
+    constants: Sequence[Any],
+    locations: Sequence[ca.Location] | None = None,
+) -> Run:
+    """`executable`, which takes `constants` last, as a function of the program's own arguments.
+
+    Its marks stand for `locations`, or else for those of `program`.
+    """
+    compiled: Run = executable
+    marked = list(locations_in(program)) if locations is None else locations
+    profiled = Profiled(executable, marked, program.has_effects)
     given = [var.shape.dtype for var in program.parameters] + [x.dtype for x in constants]
     if _REFUSES_4_BIT_ARRAYS and not dtypes.INT4.isdisjoint(given):
         compiled = _with_4_bits_from_the_host(compiled)
@@ -29,10 +42,13 @@ def caller(compiled: Run, program: ca.Program, constants: Sequence[Any]) -> Run:
     trailing, config = tuple(constants), jax.config
 
     def run(*arrays: Any) -> Sequence[Any]:
-        if True in call_switches(config):  # Entering the scope costs more than a whole call.
-            with call_settings():
-                return compiled(*arrays + trailing)
-        return compiled(*arrays + trailing)
+        # Entering the scope costs more than a whole call.
+        if not (profiling.recording or True in call_switches(config)):
+            return compiled(*arrays + trailing)
+        with call_settings():
+            if recording := profiling.recording:
+                return profiled.call(recording, lambda: compiled(*arrays + trailing))
+            return compiled(*arrays + trailing)
 
     return run
 

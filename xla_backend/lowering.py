@@ -4,14 +4,17 @@ import copy
 import functools
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import jax
 
 import compute_api as ca
 from compute_api.dtypes import HostArray
-from compute_api.interpreter import Interpreter
+from compute_api.interpreter import Interpreter, results_of
+from compute_api.program import Attributes
 from xla_backend.native.runtime import NATIVE, Launch, call_kernel, seeming_costly, table_shape
+from xla_backend.profiling.marks import locations_in, mark
 
 # XLA copies and hashes a literal in pass after pass, so larger constants go in as arguments.
 MAX_LITERAL_BYTES = 1 << 14
@@ -67,6 +70,14 @@ def as_function(
     If it has native kernels, their table is the last.
     """
     count, launches = len(program.parameters), launches_in(program)
+    numbers = locations_in(program)
+
+    def run_marked(
+        node: ca.Node, kernel: Callable[..., Any], operands: Sequence[Any], attributes: Attributes
+    ) -> Sequence[Any]:
+        number = numbers.get(node.location)  # An op that a kernel has added has no line of its own.
+        with nullcontext() if number is None else jax.named_scope(mark(node, number)):
+            return results_of(node, kernel(*operands, **attributes))
 
     def traced(*arguments: jax.Array) -> tuple[jax.Array, ...]:
         passed = dict(zip(large, arguments[count:], strict=False))
@@ -82,6 +93,7 @@ def as_function(
             rows = {launch: row for row, launch in enumerate(launches)}
             table = seeming_costly(arguments[-1]) if _is_long(program) else arguments[-1]
             tracing.kernels[NATIVE] = functools.partial(call_kernel, table, rows)
+        tracing.run_kernel = run_marked  # type: ignore[method-assign]
         return Interpreter(program, tracing)(*arguments[:count])
 
     traced.__name__ = re.sub(r"\W", "_", program.name, flags=re.ASCII)[:64]

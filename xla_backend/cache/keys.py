@@ -14,6 +14,7 @@ import numpy as np
 
 import compute_api as ca
 from compute_api.fingerprints import fingerprint
+from xla_backend.profiling.marks import locations_in
 
 _LOWERING_CODE = (Path(ca.__file__).parent, Path(__file__).parents[1])
 _CPU_FACTS = ("vendor_id", "cpu family", "model", "flags", "Features", "CPU part")
@@ -22,7 +23,9 @@ _CPU_FACTS = ("vendor_id", "cpu family", "model", "flags", "Features", "CPU part
 def key_for(program: ca.Program, *settings: object) -> str:
     """`settings` are the options and the device. Their texts must say all about them."""
     flags = os.environ.get("XLA_FLAGS")
-    facts = (fingerprint(program), settings, flags, _software(), _processor())
+    numbers = locations_in(program)  # Where the lines are may change, but not which ops share one.
+    lines = [numbers[node.location] for node in program.walk()]
+    facts = (fingerprint(program), lines, settings, flags, _software(), _processor())
     return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
 

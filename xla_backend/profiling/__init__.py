@@ -1,0 +1,1 @@
+"""Leads the times from XLA's profiler back to source lines."""
