@@ -95,10 +95,6 @@ def _restored(
     return Kernels([(linking.load(data), tasks, workers) for data, tasks, workers in rows], handler)
 
 
-def table_of(launches: Sequence[Launch]) -> HostArray:
-    return Kernels.of(launches).table()
-
-
 def table_shape(launches: Sequence[Launch]) -> ca.Shape:
     return ca.Shape("uint32", (len(launches), 6))
 

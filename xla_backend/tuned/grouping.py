@@ -71,7 +71,7 @@ class Group:
     def __init__(
         self, graph: Graph, root: int, stored: Container[Var], *, takes_formulas: bool
     ) -> None:
-        self._graph, self._root = graph, root
+        self._graph = graph
         self._ways = {root: root}  # For each member, the last move between it and the root.
         self.sole = {root}
         """The members whose results nothing else needs."""
