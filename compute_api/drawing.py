@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import itertools
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,32 +12,34 @@ from compute_api.extras import naming_missing_extras
 from compute_api.printing import Printer, quoted, short_place
 
 if TYPE_CHECKING:
-    from compute_api.program import Node, Program, Var
+    from compute_api.program import Node, Program, Region, Var
 
 FORMATS = ("svg", "png", "pdf", "dot")
-MAX_NODES = 2000  # The time for a layout grows faster than the square of this.
-MAX_NODES_IN_NOTEBOOK = 300
+MAX_NODES = 2000  # A model of this size takes seconds to lay out, and a tangle half a minute.
+MAX_NODES_IN_NOTEBOOK = 600
 
 _LONGEST_LINE = 60
+# In ops. Longer arrows are hard to follow, and a few hundred take minutes to lay out.
+_LONGEST_ARROW = 20
 _STYLE = (
     # The limits make a large layout a little less neat, and many times quicker.
     'graph [fontname="Helvetica", fontsize=10, ranksep=0.25, nslimit=2, mclimit=0.3]',
     'node [fontname="Helvetica", fontsize=10, shape=box, style="rounded,filled", height=0.3]',
     'edge [arrowsize=0.6, color="#666666"]',
 )
-_PARAMETER, _OP, _MINOR_OP, _OUTPUT = "#d7e8fa", "#fdf1d6", "#f1f1f1", "#d9f0d9"
+_PARAMETER, _OUTPUT, _REPEAT = "#d7e8fa", "#d9f0d9", "#ffffff"
+_OP, _MINOR_OP = "#fdf1d6", "#f1f1f1"
 
 
 def to_dot(program: Program) -> str:
     """A box for each parameter, node and output, and a frame around each region."""
     drawer = _Drawer(program)
-    lines = [*_STYLE, *drawer.parameters(program.parameters), *drawer.nodes(program)]
+    drawer.add_parameters(program.parameters)
+    drawer.add_nodes(program)
     for position, var in enumerate(program.outputs):
-        lines.append(_box(f"output{position}", [f"output {position}"], _OUTPUT))
-        drawer.edges.append(f"{drawer.boxes[var]} -> output{position}")
-    return "\n".join(
-        [f"digraph {_string([quoted(program.name)])} {{", *lines, *drawer.edges, "}\n"]
-    )
+        drawer.add_arrow(var, drawer.add_box([f"output {position}"], _OUTPUT))
+    header = f"digraph {_string([quoted(program.name)])} {{"
+    return "\n".join([header, *_STYLE, *drawer.lines, *drawer.arrows, "}\n"])
 
 
 def render(program: Program, kind: str) -> bytes:
@@ -77,52 +78,62 @@ def for_notebook(program: Program) -> dict[str, str]:
 
 class _Drawer:
     def __init__(self, program: Program) -> None:
-        self.boxes: dict[Var, str] = {}
-        self.edges: list[str] = []  # They come last: a frame takes in every box named inside it.
+        self.lines: list[str] = []
+        self.arrows: list[str] = []  # They come last: a frame takes in every box named inside it.
         self._printer = Printer(program)
-        self._ids = (f"n{number}" for number in itertools.count())
+        self._boxes: dict[Var, str] = {}
+        self._ops = 0
+        self._first_seen: dict[str, int] = {}  # For a box, the count of ops when it got its place.
 
-    def parameters(self, variables: Iterable[Var]) -> Iterator[str]:
+    def add_box(self, lines: list[str], colour: str, tip: str = "") -> str:
+        name = f"n{len(self.lines)}"
+        label = _string(x[:_LONGEST_LINE] + "..." * (len(x) > _LONGEST_LINE) for x in lines if x)
+        tooltip = _string([(tip or lines[0]).replace("\\", "\\\\")])  # Graphviz undoes these twice.
+        self.lines.append(f'{name} [label={label}, fillcolor="{colour}", tooltip={tooltip}]')
+        return name
+
+    def add_arrow(self, var: Var, target: str, style: str = "solid") -> None:
+        source = self._boxes[var]
+        if self._ops - self._first_seen.setdefault(source, self._ops) > _LONGEST_ARROW:
+            source = self.add_box([self._printer.names[var]], _REPEAT)
+        self.arrows.append(f"{source} -> {target} [style={style}]")
+
+    def add_parameters(self, variables: Iterable[Var]) -> None:
         for var in variables:
-            self.boxes[var] = next(self._ids)
-            yield _box(self.boxes[var], [self._printer.declare([var])], _PARAMETER)
+            self._boxes[var] = self.add_box([self._printer.declare([var])], _PARAMETER)
 
-    def nodes(self, program: Program) -> Iterator[str]:
+    def add_nodes(self, program: Program) -> None:
         for node in program.nodes:
-            box = next(self._ids)
-            self.boxes.update(dict.fromkeys(node.results, box))
-            yield self._op(box, node)
-            self.edges += [f"{self.boxes[var]} -> {box}" for var in node.operands]
+            box = self._add_op(node)
+            for var in node.operands:
+                self.add_arrow(var, box)
             for region in node.regions:
-                own = self._printer.enter(region)
-                captured = region.program.parameters[len(own) :]
-                self.boxes.update(
-                    zip(captured, [self.boxes[x] for x in region.captures], strict=True)
-                )
-                yield f"subgraph cluster_{next(self._ids)} {{"
-                yield f'label={_string([quoted(region.program.name)])}; color="#999999"'
-                yield from self.parameters(own)
-                yield from self.nodes(region.program)
-                yield "}"
-                outputs = region.program.outputs
-                self.edges += [f"{self.boxes[var]} -> {box} [style=dashed]" for var in outputs]
+                self._add_region(region, box)
+            self._boxes.update(dict.fromkeys(node.results, box))
+            self._first_seen[box] = self._ops
 
-    def _op(self, box: str, node: Node) -> str:
+    def _add_op(self, node: Node) -> str:
         statement = self._printer.statement(node)
-        shapes = ", ".join(str(var.shape) for var in node.results)
+        results = self._printer.declare(node.results)
         if node.op == "constant":
-            return _box(
-                box, [self._printer.item(node.attributes["value"]), shapes], _MINOR_OP, statement
-            )
+            value = self._printer.item(node.attributes["value"])
+            return self.add_box([value, results], _MINOR_OP, statement)
+        self._ops += 1
         if node.op in ("broadcast_in_dim", "reshape"):
-            return _box(box, [node.op, shapes], _MINOR_OP, statement)
-        return _box(box, [node.op, shapes, short_place(node.location)], _OP, statement)
+            return self.add_box([node.op, results], _MINOR_OP, statement)
+        return self.add_box([node.op, results, short_place(node.location)], _OP, statement)
 
-
-def _box(name: str, lines: list[str], colour: str, tip: str = "") -> str:
-    shown = [x if len(x) <= _LONGEST_LINE else f"{x[:_LONGEST_LINE]}..." for x in lines if x]
-    tooltip = _string([(tip or lines[0]).replace("\\", "\\\\")])  # Graphviz undoes these twice.
-    return f'{name} [label={_string(shown)}, fillcolor="{colour}", tooltip={tooltip}]'
+    def _add_region(self, region: Region[Var], holder: str) -> None:
+        own = self._printer.enter(region)
+        captured = region.program.parameters[len(own) :]
+        self._boxes.update(zip(captured, [self._boxes[x] for x in region.captures], strict=True))
+        label = _string([quoted(region.program.name)])
+        self.lines.append(f'subgraph cluster{len(self.lines)} {{ label={label}; color="#999999"')
+        self.add_parameters(own)
+        self.add_nodes(region.program)
+        self.lines.append("}")
+        for var in region.program.outputs:
+            self.add_arrow(var, holder, "dashed")
 
 
 def _string(lines: Iterable[str]) -> str:

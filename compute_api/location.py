@@ -1,5 +1,6 @@
 """Finds the line of user code that added an op."""
 
+import functools
 import os
 import sys
 from collections.abc import Iterator
@@ -20,6 +21,9 @@ class Location(NamedTuple):
         return f"{self.file}:{self.line}"
 
 
+# The ops of one line share an object, so a long program has fewer for the collector to visit.
+_shared_location = functools.lru_cache(maxsize=4096)(Location)
+
 pinned_location: ContextVar[Location | None] = ContextVar("pinned_location", default=None)
 
 
@@ -30,7 +34,7 @@ def caller_location() -> Location:
     frame = sys._getframe(1)
     while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
         frame = frame.f_back
-    return Location(frame.f_code.co_filename, frame.f_lineno)
+    return _shared_location(frame.f_code.co_filename, frame.f_lineno)
 
 
 @contextmanager

@@ -69,6 +69,17 @@ def test_users_text_stays_text(text):
     assert str(program).count("\n") == 2
 
 
+def test_an_array_from_far_away_is_named_again_beside_its_use():
+    f = ca.Builder()
+    x = early = f.exp(f.parameter("x", ca.Shape("float32", ())))
+    for _ in range(40):
+        x = f.neg(x)
+    graph = pygraphviz.AGraph(string=drawing.to_dot(f.build(x + early)))
+    (add,) = [box for box in graph if box.attr["label"].startswith("add")]
+    sources = sorted(box.attr["label"].split("\\n")[0] for box in graph.predecessors(add))
+    assert sources == ["%0", "neg"]
+
+
 def test_what_cannot_be_drawn_says_why(tmp_path):
     with pytest.raises(ca.ArgumentError, match=r"ends in one of \.svg"):
         looping().draw(tmp_path / "graph.jpeg")
