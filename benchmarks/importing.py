@@ -4,7 +4,6 @@ import argparse
 import os
 import subprocess
 import sys
-import tempfile
 from importlib.metadata import version
 
 BUDGET_MS = 50
@@ -19,9 +18,9 @@ print(*times)
 """
 
 
-def measure(bytecode: str) -> tuple[float, float, float]:
+def measure() -> tuple[float, float, float]:
     """Milliseconds in a new process: for NumPy, for ml_dtypes, and for that with `compute_api`."""
-    environment = os.environ | {"PYTHONPYCACHEPREFIX": bytecode, "PYTHONDONTWRITEBYTECODE": ""}
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
     printed = subprocess.check_output([sys.executable, "-c", _SCRIPT], env=environment)
     start, numpy, ml_dtypes, end = (1e3 * float(time) for time in printed.split())
     return numpy - start, ml_dtypes - numpy, end - numpy
@@ -32,10 +31,8 @@ def main() -> bool:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=20)
     runs = max(parser.parse_args().runs, 1)
-    with tempfile.TemporaryDirectory() as bytecode:
-        measure(bytecode)  # Compiles it, as an install does.
-        rows = [measure(bytecode) for _ in range(runs)]
-    numpy, ml_dtypes, total = map(min, zip(*rows, strict=True))
+    measure()  # Writes the bytecode, as an install does.
+    numpy, ml_dtypes, total = map(min, zip(*(measure() for _ in range(runs)), strict=True))
     print(f"Python {sys.version.split()[0]}, the least of {runs} runs")
     print(f"{numpy:7.1f} ms  numpy {version('numpy')}")
     print(f"{total:7.1f} ms  compute_api on top of it, against a budget of {BUDGET_MS}")

@@ -5,14 +5,13 @@ from typing import Any, TypeAlias
 
 import ml_dtypes
 import numpy as np
-import numpy.typing as npt
 
 from compute_api.errors import DTypeError
 
 DType: TypeAlias = np.dtype[Any]
 DTypeLike: TypeAlias = str | type | DType
 DTypes: TypeAlias = frozenset[DType]
-HostArray: TypeAlias = npt.NDArray[Any]
+HostArray: TypeAlias = np.ndarray[tuple[Any, ...], DType]
 
 bool_: DType = np.dtype("bool")
 int4: DType = np.dtype(ml_dtypes.int4)

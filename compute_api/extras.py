@@ -1,6 +1,5 @@
 """Says how to install what an optional part of the library needs."""
 
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -20,7 +19,9 @@ def install_command(extra: str) -> str:
     It does not name `compute-api[extra]`, since this project is not the one that an index would
     serve under that name.
     """
-    from importlib import metadata  # Slow to import.
+    # Imported here, since only an error needs them.
+    import shlex
+    from importlib import metadata
 
     try:
         requirements = metadata.requires(_DISTRIBUTION) or []

@@ -1,7 +1,6 @@
 """Kernel tables: what a backend has in place of each op."""
 
 import importlib
-import pkgutil
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -34,6 +33,8 @@ class Kernel:
 
 def collect_tables(package: str, table: str) -> dict[str, Any]:
     """Merges the dicts named `table` from all modules of `package`."""
+    import pkgutil  # Only a backend needs it.
+
     merged: dict[str, Any] = {}
     for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
         entries = getattr(importlib.import_module(f"{package}.{module.name}"), table, {})
