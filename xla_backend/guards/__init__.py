@@ -3,8 +3,8 @@
 A guard takes one of three forms:
 
 - an entry in a module's `GUARDS` table, `guard(plain_kernel, *operands, **attributes)`, which
-  stands in for one op's kernel (`CPU_GUARDS` apply on the CPU alone, and those of `meshes.py` to
-  a program that XLA partitions);
+  stands in for one op's kernel (`CPU_GUARDS` apply on the CPU alone, and those of `meshes.py` and
+  `mesh_movement.py` to a program that XLA partitions);
 - a rewrite of the program, for a fault that takes more than one op (`veils.py`, `constants.py`);
 - a compiler option (`options.py`).
 """

@@ -22,10 +22,14 @@ def to_bits(x: Array) -> Array:
     if x.dtype not in WIDENED_BY_XLA:
         return x
     bits = lax.bitcast_convert_type(x, dtypes.unsigned_like(x.dtype))
-    if x.dtype != dtypes.bfloat16:
-        return bits
-    # LLVM cancels the two bitcasts, and then widens any bfloat16 that it keeps in a register. So
-    # change the bits by a zero that it cannot see: the last bit of a product of two neighbours.
+    return disguised(bits) if x.dtype == dtypes.bfloat16 else bits
+
+
+def disguised(bits: Array) -> Array:
+    """`bits`, changed by a zero that LLVM cannot see: the last bit of a product of two neighbours.
+
+    It would cancel the bitcasts around them, and widen any `bfloat16` that it keeps in a register.
+    """
     return bits ^ (bits * (bits + 1) & 1)
 
 

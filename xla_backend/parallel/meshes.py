@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from compute_api.decomposition import decompose
 from compute_api.meshes import Partitioning
 from xla_backend.executable import XlaExecutable
 from xla_backend.guards import with_guards
+from xla_backend.guards.mesh_movement import Mover
 from xla_backend.guards.meshes import mesh_guards
 from xla_backend.parallel.compiling import compile_over, mesh_of
 from xla_backend.parallel.placing import placing, shards_of
@@ -48,10 +50,12 @@ def compile_partitioned(
         results = [shardings[pairs[var]] if var in pairs else None for var in program.outputs]
         given_up = donated
 
-    guarded = copy.copy(backend)
-    guarded.kernels = with_guards(backend.kernels, mesh_guards(whole))
+    guarded, mover = copy.copy(backend), Mover()
+    guarded.kernels = with_guards(backend.kernels, mesh_guards(whole), mover.guards)
     # It is not tuned, since the partitioner cannot split a native kernel.
-    inner = compile_over(mesh, guarded, decompose(program, guarded), arguments, results, given_up)
+    plain = decompose(program, guarded)
+    wrap = functools.partial(mover.around, plain, mesh, list(shardings.values()), results)
+    inner = compile_over(mesh, guarded, plain, arguments, results, given_up, wrap)
     run = spread = placing(inner._run, list(shardings.values()))
     if mesh.is_multi_process:
 
