@@ -1,6 +1,7 @@
 """Replicas and meshes in one process. Each collective's own rule is in the conformance suite."""
 
 import gc
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import faulty_replicas
@@ -295,3 +296,59 @@ def test_calls_that_nobody_awaits_do_not_deadlock():
     for _ in range(300):
         (parts,) = run(parts)
     assert np.all(np.asarray(parts[3]) == 1)
+
+
+def _moves(f, x, y):
+    order = f.iota(shape=ca.Shape("int32", (8,))) * 3 - 8
+    start = f.convert(x[0, 0] == x[0, 0], dtype="int32")
+    return (
+        *(f.take(x, order, axis=0), x[5], x[1:7:2, 3:], f.reverse(x[:7], axes=[0, 1])),
+        f.pad(x, y[0, 0], padding=[(3, 1, 1), (-1, 2)]),
+        f.concatenate(x, y[:3], axis=0),
+        f.dynamic_update_slice(x, y[:4, :4], start, start),
+        f.cond(start > 0, lambda f: x, lambda f: y),
+    )
+
+
+@pytest.mark.parametrize("dtype", [dtypes.float32, dtypes.bfloat16, dtypes.complex64], ids=str)
+def test_data_that_moves_on_a_mesh_keeps_every_bit(dtype):
+    part = dtypes.real_part(dtype)
+    zero, infinity = np.array([-0.0, np.inf], part).view(dtypes.unsigned_like(part))
+    patterns = np.array([zero, 1, zero + 2, infinity + 1], zero.dtype)
+    x, y = np.resize(patterns[[3, 0, 1, 2, 0]], (2, 8, 8 * dtype.itemsize // part.itemsize))
+    program, arrays = (
+        program_of(_moves, [8, 8], [8, 8], dtype=dtype),
+        (x.view(dtype), y.view(dtype)),
+    )
+    run = ca.get_backend("xla:cpu,devices=4").compile(
+        program, mesh={"a": 2, "b": 2}, shardings={"x0": ["a", "b"], "x1": ["b", "a"]}
+    )
+    pairs = zip(run(*arrays), ca.get_backend("reference").compile(program)(*arrays), strict=True)
+    assert [np.asarray(a).tobytes() == np.asarray(b).tobytes() for a, b in pairs] == [True] * 8
+
+
+def test_a_callback_may_call_the_executable_that_called_it(four):
+    sums = []
+
+    def receive(x):
+        if x == 0:
+            sums.extend(lists(*run([np.float32(2)] * 4)))
+
+    def code(f, x):
+        f.outfeed(x, callback=receive)
+        return f.all_reduce(x)
+
+    run = four.compile(program_of(code, []), replicas=4)
+    assert (lists(*run(list(np.arange(4, dtype=np.float32)))), sums) == ([6] * 4, [8] * 4)
+
+
+def test_a_slow_callback_holds_up_no_replica():
+    waited = []
+
+    def code(f, x):
+        f.outfeed(x, callback=lambda x: waited.append(threading.current_thread()))
+        return f.all_reduce(x)
+
+    run = ca.get_backend("xla:cpu,devices=4").compile(program_of(code, []), replicas=4)
+    run([np.float32(1)] * 4)
+    assert waited == [threading.current_thread()] * 4  # And so not on a device's thread.

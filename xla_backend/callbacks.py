@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NoReturn
 
 import jax
 
@@ -40,12 +40,17 @@ def with_effects(run: Callable[..., Sequence[Any]]) -> Callable[..., Sequence[An
             outcome = thread.submit(run_to_end, *arguments)
         text = str(outcome.exception())
         cause = next((_FAILURES.pop(ticket) for ticket in list(_FAILURES) if ticket in text), None)
-        if cause is None:
-            return outcome.result()
-        if not isinstance(cause, Exception):
-            raise cause
-        error = ca.ExecutionError(f"the callback failed: {type(cause).__name__}: {cause}")
-        error.op = "outfeed"
-        raise error from cause
+        if cause is not None:
+            raise_from_callback(cause)
+        return outcome.result()
 
     return call
+
+
+def raise_from_callback(cause: BaseException) -> NoReturn:
+    """Raises what a call should, if its callback raised `cause`."""
+    if not isinstance(cause, Exception):
+        raise cause
+    error = ca.ExecutionError(f"the callback failed: {type(cause).__name__}: {cause}")
+    error.op = "outfeed"
+    raise error from cause

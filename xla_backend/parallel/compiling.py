@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -12,14 +11,13 @@ import numpy as np
 from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 
 import compute_api as ca
-from compute_api.dtypes import HostArray
-from xla_backend.callbacks import with_effects
 from xla_backend.calling import Run, caller
 from xla_backend.constants import on_device
 from xla_backend.executable import XlaExecutable
 from xla_backend.lowering import as_function, large_constants, launches_in
 from xla_backend.native.runtime import Kernels
 from xla_backend.parallel.placing import placed
+from xla_backend.parallel.relaying import Relay
 from xla_backend.settings import lowering_settings
 
 if TYPE_CHECKING:
@@ -54,10 +52,11 @@ def compile_over(
     trailing = [on_device(x, whole, lambda x: placed(x, whole)) for x in large.values()]
     if kernels := Kernels.of(launches) if (launches := launches_in(program)) else None:
         trailing.append(placed(kernels.table(), whole))
-    failures = _HeldFailures(backend)
+    relay, relaying = Relay(backend.kernels["outfeed"]), copy.copy(backend)
+    relaying.kernels = {**backend.kernels, "outfeed": relay.outfeed}
     with lowering_settings():
         jitted = jax.jit(
-            wrap(as_function(program, failures.backend, large)),
+            wrap(as_function(program, relaying, large)),
             out_shardings=tuple(results),
             donate_argnums=tuple(donated),
             keep_unused=True,
@@ -69,7 +68,7 @@ def compile_over(
             raise ca.ExecutionError(f"XLA cannot compile {program.name!r}: {error}") from error
     run = caller(compiled, program, trailing)
     if program.has_effects:
-        run = failures.raising(with_effects(run))
+        run = relay.delivering(run)
     if mesh.is_multi_process:
         run = _waiting_for_peers(run, program.name)
     elif backend.platform == "cpu" and mesh.size > 1:
@@ -96,43 +95,3 @@ def _waiting_for_peers(run: Run, name: str) -> Run:
         return results
 
     return call
-
-
-class _HeldFailures:
-    """Keeps a callback's exception until the run is over, and skips the callbacks after it.
-
-    If it stopped its own device, the others would wait for that one in their next collective.
-    """
-
-    def __init__(self, backend: XlaBackend) -> None:
-        self._failures: list[BaseException] = []
-        self._one_call = threading.Lock()
-        self._plain = backend.kernels["outfeed"]
-        self.backend = copy.copy(backend)
-        self.backend.kernels = {**backend.kernels, "outfeed": self._outfeed}
-
-    def raising(self, run: Run) -> Run:
-        def call(*arrays: Any) -> Sequence[Any]:
-            with self._one_call:
-                self._failures.clear()
-                results: Sequence[Any] = jax.block_until_ready(run(*arrays))
-                if not self._failures:
-                    return results
-                cause = self._failures[0]
-            if not isinstance(cause, Exception):
-                raise cause
-            error = ca.ExecutionError(f"the callback failed: {type(cause).__name__}: {cause}")
-            error.op = "outfeed"
-            raise error from cause
-
-        return call
-
-    def _outfeed(self, x: jax.Array, *, callback: Callable[[HostArray], object]) -> Any:
-        def receive(array: HostArray) -> None:
-            try:
-                if not self._failures:
-                    callback(array)
-            except BaseException as failure:
-                self._failures.append(failure)
-
-        return self._plain(x, callback=receive)
