@@ -1,11 +1,15 @@
 """Each StableHLO op that JAX does not emit, or emits in only one form."""
 
+from fractions import Fraction
+
 import ml_dtypes
 import numpy as np
 import pytest
+from jax.extend.mlir.dialects import stablehlo as dialect
 
 import compute_api as ca
 from compute_bridges.stablehlo import load
+from compute_bridges.stablehlo.fused import multiply_add
 
 
 def run(backend, body, results, **options):
@@ -274,3 +278,56 @@ def test_top_k_ranks_a_negative_nan_last(backend):
     values, indices = run(backend, body, ["4xf32", "4xi32"])
     assert indices.tolist() == [2, 3, 1, 0]
     assert values.view(np.uint32).tolist() == [0x7FC00000, 0, 0x80000000, 0xFFC00000]
+
+
+def _fused(x, y, z):
+    if not np.isfinite([float(x), float(y), float(z)]).all():
+        return z if np.isfinite([float(x), float(y)]).all() else x * y + z
+    total = Fraction(float(x)) * Fraction(float(y)) + Fraction(float(z))
+    info = ml_dtypes.finfo(x.dtype)
+    exponent = total.numerator.bit_length() - total.denominator.bit_length()
+    unit = Fraction(2) ** int(max(exponent, info.minexp) - info.nmant)
+    total = round(total / unit) * unit
+    return float(total) if abs(total) <= float(info.max) else np.inf * (1 if total > 0 else -1)
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float16", "float32", "float64"])
+def test_fma_rounds_once(backend, dtype, count=150, seed=0):
+    rng, dtype = np.random.default_rng(seed), ca.as_dtype(dtype)
+    info = ml_dtypes.finfo(dtype)
+
+    def draw(low, high):
+        digits = rng.integers(1, info.nmant + 1, count)  # Short mantissas make ties.
+        mantissas = np.ldexp(np.round(np.ldexp(rng.uniform(-2, 2, count), digits)), -digits)
+        return np.ldexp(mantissas, rng.integers(low, high, count)).astype(dtype)
+
+    ranges = [(-3, 3), (info.minexp // 2 - 8, info.minexp // 2), (info.minexp - 8, info.maxexp)]
+    with np.errstate(all="ignore"):
+        x, y, other = (np.concatenate([draw(*limits) for limits in ranges]) for _ in range(3))
+        tiny = np.copysign(info.smallest_normal, other).astype(dtype)
+        x, y, z = np.tile(x, 4), np.tile(y, 4), np.concatenate([-x * y, other, tiny, x * y * other])
+        expected = np.array(list(map(_fused, x, y, z)), dtype)
+    actual = np.asarray(ca.jit(multiply_add, backend=backend)(x, y, z))
+    sizes = abs(np.array([x, y, z, expected], np.float64))
+    least = float(info.smallest_normal)  # A result may be that only once it is rounded.
+    flushed = ((sizes > 0) & (sizes < least)).any(0) | (sizes[3] == least)
+    kept = ~flushed if backend.flushes_subnormals else ...
+    np.testing.assert_array_equal(actual[kept].astype(float), expected[kept].astype(float))
+
+
+@pytest.mark.skipif(not hasattr(dialect, "FmaOp"), reason="this jaxlib cannot parse it")
+def test_fma_is_loaded_as_fused(backend):
+    operands = [("4097.0", "f32"), ("4097.0", "f32"), ("-16785408.0", "f32")]
+    assert one_op(backend, "stablehlo.fma", operands, "f32") == 1
+
+
+@pytest.mark.skipif(not hasattr(dialect, "Log2Op"), reason="this jaxlib cannot parse it")
+def test_log2_is_exact_at_the_powers_of_two(backend):
+    exponents = list(range(-40, 41))
+    powers = "[" + ", ".join(f"{2.0**n:.20e}" for n in exponents) + "]"
+    assert one_op(backend, "stablehlo.log2", [(powers, "81xf32")], "81xf32").tolist() == exponents
+
+
+def test_erf_stays_within_one_without_tuning():
+    erf = ca.jit(lambda f, x: f.erf(x), backend="xla,tune=off")
+    assert abs(np.asarray(erf(np.linspace(-5, 5, 20_001, dtype=np.float32)))).max() == 1

@@ -1,12 +1,13 @@
 """Elementwise ops. StableHLO defines some for dtypes on which ours have no arithmetic."""
 
 import functools
-import math
 from collections.abc import Callable
 from typing import Any
 
 import compute_api as ca
 from compute_api import dtypes
+from compute_bridges.logarithms import logarithm
+from compute_bridges.stablehlo.fused import multiply_add
 from compute_bridges.stablehlo.op import InexpressibleError, Op, Rule
 
 _SAME_NAME = "abs atan2 cbrt ceil complex floor imag is_finite log logistic maximum minimum real"
@@ -174,8 +175,8 @@ RULES: dict[str, Rule] = {
     "chlo.broadcast_compare": _broadcasting(_compare),
     "chlo.broadcast_select": lambda op, *operands: op.f.where(*operands),
     "stablehlo.exp2": _widened(lambda f, x: f.pow(2, x)),
-    "stablehlo.fma": _widened(lambda f, x, y, z: x * y + z),
-    "stablehlo.log2": _widened(lambda f, x: f.log(x) / math.log(2)),
+    "stablehlo.fma": lambda op, *operands: multiply_add(op.f, *operands),
+    "stablehlo.log2": _widened(lambda f, x: logarithm(f, x, 2)),
     "chlo.mulhi": _high_product,
     "chlo.square": lambda op, x: apply("mul", op, x, x),
     "stablehlo.clamp": _clamp,

@@ -7,20 +7,10 @@ from typing import Any
 import compute_api as ca
 from compute_api import dtypes
 from compute_api.ops.family import widen
+from compute_bridges.logarithms import logarithm
 from compute_bridges.torch.lowerings.table import Call, lowers
 
 Formula = Callable[[ca.Function, ca.Value], ca.Value]
-
-
-def _logarithm(base: int) -> Formula:
-    def formula(f: ca.Function, x: ca.Value) -> ca.Value:
-        result = f.log(x) / math.log(base)
-        if x.dtype in dtypes.COMPLEX:
-            return result
-        whole = f.round_even(result)  # People take the floor of log2(8), and expect 3.
-        return f.where(f.pow(base, whole) == x, whole, result)
-
-    return formula
 
 
 def _trunc(f: ca.Function, x: ca.Value) -> ca.Value:
@@ -53,8 +43,8 @@ _FORMULAS: dict[str, Formula] = {
     "reciprocal prims::reciprocal": lambda f, x: 1 / x,
     "relu": lambda f, x: f.maximum(x, 0),
     "exp2 prims::exp2": lambda f, x: f.pow(2, x),
-    "log2 prims::log2": _logarithm(2),
-    "log10 prims::log10": _logarithm(10),
+    "log2 prims::log2": lambda f, x: logarithm(f, x, 2),
+    "log10 prims::log10": lambda f, x: logarithm(f, x, 10),
     "floor prims::floor": _rounding(ca.Function.floor),
     "ceil prims::ceil": _rounding(ca.Function.ceil),
     "round.default prims::round": _rounding(ca.Function.round_even),
