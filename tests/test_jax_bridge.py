@@ -248,3 +248,17 @@ def test_crosscheck_points_at_the_users_line():
     assert (caught.value.op, caught.value.location) == ("log", (__file__, line))
     with ca.use_backend("crosscheck:xla"):
         assert_same(jit(model)(jnp.asarray(X)), jax.jit(model)(X))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int4"])
+@pytest.mark.parametrize("donor", [jax.jit, jit, None])
+def test_an_array_that_it_closes_over_may_later_be_given_up(backend, dtype, donor):
+    weights = jnp.ones(8, dtype)
+    scaled = jit(lambda x: x * weights.astype("float32"), backend=backend)
+    scaled(2.0)
+    if donor:
+        zeros = donor(lambda w: jnp.where(w == w, jnp.zeros_like(w), w), donate_argnums=0)(weights)
+        assert zeros.tolist() == [0] * 8
+    else:
+        weights.delete()
+    assert scaled(2.0).tolist() == [2] * 8

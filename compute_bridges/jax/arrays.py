@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import jax
@@ -43,6 +44,14 @@ def reader(backend: ca.Backend, like: Any, aval: Any, shape: ca.Shape) -> Callab
     if isinstance(like, int):  # NumPy refuses one that does not fit, as JAX does.
         return lambda x: np.array(x, shape.dtype)
     return lambda x: np.asarray(x).astype(shape.dtype, copy=False)
+
+
+def kept(backend: ca.Backend, argument: Any) -> ca.Buffer:
+    """What a reader gave, as a buffer that lasts even if its array is donated or deleted."""
+    if isinstance(argument, ca.Buffer):
+        with suppress(ca.NotSupportedError):  # JAX neither frees nor reuses memory that is on loan.
+            return backend.from_dlpack(argument.native)
+    return backend.buffer(np.asarray(argument))
 
 
 def writer(backend: ca.Backend, aval: Any) -> Callable[[ca.Buffer], Any]:

@@ -37,10 +37,7 @@ def caller(
     ]
     refs = [i for i, aval in enumerate(avals) if isinstance(aval, jax.ref.AbstractRef)]
     fixed = min([count, *refs])  # A ref that it closes over must be read at each call.
-    consts = [
-        x if isinstance(x, ca.Buffer) else backend.buffer(x)
-        for x in map(operator.call, readers, closed.consts[:fixed])
-    ]
+    consts = [arrays.kept(backend, x) for x in map(operator.call, readers, closed.consts[:fixed])]
     readers, writers = readers[fixed:], [arrays.writer(backend, aval) for aval in closed.out_avals]
     ref_writers = [arrays.writer(backend, avals[i].inner_aval) for i in refs]
     spent = [
