@@ -379,3 +379,47 @@ def test_the_manuals_examples_run():
     assert examples
     for code in examples:
         exec(compile(code, "pytorch.md", "exec"), scope)
+
+
+def scales_one_and_shifts_another(x, y, factor):
+    x.mul_(factor)
+    y.add_(1)
+    return x + y
+
+
+@pytest.mark.parametrize("starts", [[(0, 6), (0, 2), (1, 2)], [(0, 2), (1, 2), (6, 0)]], ids=str)
+def test_mutated_inputs_may_overlap_in_a_new_way_at_each_call(starts):
+    run = compiled(scales_one_and_shifts_another, "reference", dynamic=True)
+    for factor, (i, j) in enumerate(starts, 2):
+        outcomes = []
+        for code in (run, scales_one_and_shifts_another):
+            memory = torch.arange(12.0)
+            outcomes.append((code(memory[i : i + 4], memory[j : j + 4], factor / 4), memory))
+        torch.testing.assert_close(*outcomes)
+
+
+def test_an_overlap_that_pytorch_cannot_see_is_refused():
+    run, memory = compiled(scales_one_and_shifts_another, "reference"), np.ones(8, np.float32)
+    run(*map(torch.from_numpy, (memory[::2], memory[1::2])), 3)
+    assert memory.tolist() == [3, 2] * 4
+    with pytest.raises(ca.ArgumentError, match="shares memory"):
+        run(*map(torch.from_numpy, (memory[:4], memory[2:6])), 3)
+
+
+REFUSED = {
+    "masked_fill": (lambda x, i: x.half().masked_fill(x > 0, -1e9), "overflow"),
+    "by a tensor": (lambda x, i: x.char().masked_fill(x > 0, i[0] * 100), "overflow"),
+    "where": (lambda x, i: torch.where(x > 0, x.char(), 300), "overflow"),
+    "alpha": (lambda x, i: torch.add(x, x, alpha=1e300), "overflow"),
+    "embedding": (lambda x, i: F.embedding(i, x[:, :0]), "bounds"),
+    "scatter": (lambda x, i: x[:0].scatter(0, i[None], 1.0), "bounds"),
+    "normal": (lambda x, i: torch.normal(x, -x), "std|deviation"),
+}
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_what_eager_refuses_is_refused(name):
+    function, says = REFUSED[name]
+    for code in (function, compiled(function, "reference")):
+        with pytest.raises((RuntimeError, ca.ComputeError), match=says):
+            code(torch.ones(2, 2), torch.tensor([7]))

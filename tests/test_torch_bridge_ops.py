@@ -277,3 +277,31 @@ def test_core_aten_is_covered():
     assert len(core) > 150
     missing = {str(op) for op in core if not is_known(op) and op not in BEFORE_PARTITION}
     assert missing == CORE_WITHOUT_RULE.keys()
+
+
+def test_numbers_at_the_edge_of_a_dtype():
+    def code(x):
+        half, mask = x.half(), x > 0
+        return (
+            *(half.masked_fill(mask, fill) for fill in (-65504, -INF, NAN)),
+            *(torch.where(mask, half, 1e9), x.byte().masked_fill(mask, -1), x**1e300),
+            (x * 3e4).mean(dtype=torch.float16),
+            (x * 1e3).to(torch.float8_e4m3fn).float(),
+            x[0].topk(0).values,
+        )
+
+    assert_like_eager(code, torch.tensor([1.0, -2.0, 3.0]))
+
+
+def test_as_strided_reads_a_conjugated_view_as_conjugated():
+    def code(z):
+        return z.conj().as_strided((2,), (2,)) * 2
+
+    assert_like_eager(code, torch.randn(3, dtype=torch.complex64))
+
+
+def test_linear_resizing_copies_an_axis_that_keeps_its_size():
+    layer = nn.Upsample(scale_factor=(1.1, 1.7), mode="bilinear")
+    assert_like_eager(
+        lambda x: (layer(x), F.interpolate(x[0], scale_factor=1.1, mode="linear")), leaf(1, 2, 5, 6)
+    )

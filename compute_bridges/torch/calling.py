@@ -24,7 +24,7 @@ from compute_bridges.torch.tracing import RANDOM_STATE
 CACHE_SIZE = 64
 
 _log = logging.getLogger("compute_bridges.torch")
-_compiling = threading.RLock()  # PyTorch's fake tensors share caches between threads.
+compiling = threading.RLock()  # PyTorch's fake tensors share caches between threads.
 
 
 class CompiledGraph:
@@ -63,7 +63,7 @@ class CompiledGraph:
     def _specialised(
         self, key: Hashable, arguments: Sequence[Any], backend: ca.Backend
     ) -> "Specialisation":
-        with _compiling:
+        with compiling:
             if key not in self._cache:
                 self._cache[key] = Specialisation(self._trace(arguments), arguments, backend)
                 if len(self._cache) > CACHE_SIZE:

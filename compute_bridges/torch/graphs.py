@@ -15,6 +15,8 @@ from compute_bridges.torch.checkpoints import REPLAYS
 from compute_bridges.torch.control import CONTROL_FLOW
 from compute_bridges.torch.layouts import packed, unpacked
 from compute_bridges.torch.locations import node_location
+from compute_bridges.torch.lowerings import Call
+from compute_bridges.torch.lowerings.preconditions import check_preconditions
 from compute_bridges.torch.tensors import Unsupported, shape_of
 from compute_bridges.torch.tracing import Tracer, is_known
 
@@ -85,7 +87,11 @@ def _call(tracer: Tracer, node: Node, arguments: Any, keywords: Any) -> Any:
         if isinstance(op, torch._ops.HigherOrderOperator):
             raise Unsupported
         wanted = {user.args[1] for user in node.users if user.target is operator.getitem}
-        return tracer.apply(op, arguments, keywords, wanted or None)
+        results = tracer.apply(op, arguments, keywords, wanted or None)
+        if isinstance(results, Tensor):
+            call = Call(tracer, op, arguments, results, [shape_of(results)], None)
+            check_preconditions(call, keywords)
+        return results
     except Unsupported as reason:
         # An op with an effect comes wrapped, after a token.
         name = arguments[1] if op is torch.ops.higher_order.with_effects else op
@@ -125,4 +131,5 @@ def _attribute(tracer: Tracer, attribute: Any) -> Any:
 def _fake_like(real: Tensor) -> Tensor:
     memory = torch.empty(real.untyped_storage().nbytes() // real.itemsize, dtype=real.dtype)
     fake = memory.as_strided(real.shape, real.stride(), real.storage_offset())
+    fake = fake._neg_view() if real.is_neg() else fake
     return fake.conj() if real.is_conj() else fake

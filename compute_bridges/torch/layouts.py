@@ -53,7 +53,9 @@ def viewed(f: ca.Function, x: ca.Value, owner: Tensor, view: Tensor) -> ca.Value
     wanted = places(view, owner)
     if view.dtype != owner.dtype or not np.isin(wanted, places(owner, owner)).all():
         raise Unsupported("it reads memory outside the tensor that the graph was given")
-    return f.take(f.reshape(as_stored(f, x, owner), dims=-1), wanted)
+    result = f.take(f.reshape(as_stored(f, x, owner), dims=-1), wanted)
+    result = -result if view.is_neg() != owner.is_neg() else result
+    return f.conj(result) if view.is_conj() != owner.is_conj() else result
 
 
 def written(f: ca.Function, memory: ca.Value, where: ca.dtypes.HostArray, x: ca.Value) -> ca.Value:

@@ -18,17 +18,10 @@ torch.library.register_fake("compute::rms_norm", lambda x, *_: x.new_empty(x.sha
 torch.library.register_fake("compute::max_pool_backward", lambda _, x, *__: torch.empty_like(x))
 
 
-def keep_whole(graph: torch.fx.GraphModule) -> None:
-    """Replaces the calls in Dynamo's `graph` that PyTorch would take apart on a CPU."""
-    for node in graph.graph.nodes:
-        if node.op == "call_function":
-            node.target = _REPLACEMENTS.get(node.target, node.target)
-    graph.recompile()
-
-
-def _rms_norm(
+def rms_norm(
     input: Tensor, normalized_shape: Any, weight: Tensor | None = None, eps: float | None = None
 ) -> Tensor:
+    """PyTorch would take it apart on a CPU."""
     pieces = torch.rms_norm(input, normalized_shape, weight, eps)  # Gives the dtype and strides.
     if input.is_complex() or pieces.dtype != input.dtype or not pieces.is_contiguous():
         return pieces
@@ -56,7 +49,7 @@ torch.library.register_autograd(
 )
 
 
-def _attention(
+def attention(
     query: Tensor,
     key: Tensor,
     value: Tensor,
@@ -134,12 +127,6 @@ def _max_pool_backward(rank: int) -> Any:
 def _wide(x: Tensor) -> Tensor:
     return x.to(torch.promote_types(x.dtype, torch.float32))
 
-
-_REPLACEMENTS = {
-    torch.rms_norm: _rms_norm,
-    functional.rms_norm: _rms_norm,
-    functional.scaled_dot_product_attention: _attention,
-}
 
 BEFORE_PARTITION = {
     aten._scaled_dot_product_flash_attention_for_cpu_backward.default: _attention_backward,

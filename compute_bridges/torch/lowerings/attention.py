@@ -20,6 +20,8 @@ def _attention(
     attn_mask: ca.Value | None,
     scale: float | None,
 ) -> Any:
+    if dropout:
+        raise Unsupported("with dropout, which PyTorch's own kernel refuses too")
     if call.wanted and 1 in call.wanted:
         raise Unsupported("its logsumexp is used")
     f, mask, grid = call.f, attn_mask, ca.Shape("int32", (q.dims[2], k.dims[2]))

@@ -25,7 +25,7 @@ def _sort(call: Call, x: ca.Value, dim: int, descending: bool, stable: bool | No
 @lowers("topk")
 def _top_k(call: Call, x: ca.Value, k: int, dim: int, largest: bool, in_order: bool) -> Any:
     f = call.f
-    x, axis = with_axis(f, x, dim)
+    (x, axis), k = with_axis(f, x, dim), k if x.rank else 1
     if largest:
         _, order = f.top_k(ordering.with_tied_zeros(f, x), k=k, axis=axis)
     else:

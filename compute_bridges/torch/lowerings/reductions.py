@@ -35,7 +35,10 @@ def _prod(call: Call, x: ca.Value, dims: Dims = None, *_: Any, **__: Any) -> ca.
 
 @lowers("mean")
 def _mean(call: Call, x: ca.Value, dims: Dims = None, keep: bool = False) -> ca.Value:
-    return call.f.reduce_mean(call.cast(x), axes=_axes(call, x, dims))
+    """Unlike a sum, it does not first round `x` to a 16-bit `dtype=`."""
+    if x.dtype != call.out.dtype:
+        x = call.cast(x, dtypes.accumulator(call.out.dtype))
+    return call.f.reduce_mean(x, axes=_axes(call, x, dims))
 
 
 @lowers("amax max.default prims::amax")

@@ -23,6 +23,7 @@ Number = bool | int | float | complex
 Lowering = TypeVar("Lowering", bound=Callable[..., Any])
 
 _LOWERINGS: dict[str, Callable[..., Any]] = {}
+_MOST_E4M3 = 448  # That dtype has no infinity. Where ours overflows to NaN, PyTorch's saturates.
 
 
 def lowers(names: str) -> Callable[[Lowering], Lowering]:
@@ -81,6 +82,8 @@ class Call:
         if not isinstance(x, (bool, int, float, complex)):
             if x.dtype in dtypes.FLOAT and dtype in dtypes.INTEGER and dtype.itemsize < 4:
                 x = self.f.convert(x, dtype="int32")
+            if dtype == dtypes.float8_e4m3fn and x.dtype not in dtypes.BOOL | {dtype}:
+                x = self.f.clamp(self.cast(x, dtypes.float32), -_MOST_E4M3, _MOST_E4M3)
             return x if x.dtype == dtype else self.f.convert(x, dtype=dtype)
         if isinstance(x, complex) and dtype not in dtypes.COMPLEX | dtypes.BOOL:
             x = x.real
