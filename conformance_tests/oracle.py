@@ -15,7 +15,7 @@ import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import HostArray
 from conformance_tests import catalogue
-from conformance_tests.straying import StrayingBackend, parts
+from conformance_tests.straying import Memo, StrayingBackend, parts
 from reference_backend.precision import wide
 
 # With several inexact ops, a few runs cannot try every combination of their errors.
@@ -46,6 +46,7 @@ class Oracle:
         self._signed_zeros = all(bound and bound.counts_zero_signs(a) for bound, a in nodes)
         self._met_subnormals = self._several = False
         self._runs_by_flush: dict[tuple[str, ...], list[list[HostArray]]] = {}
+        self._memos: dict[str, Memo] = {}
         self.results = self._run(0)
         """The reference's own results."""
 
@@ -95,7 +96,12 @@ class Oracle:
         self, direction: int | None, flush: tuple[str, ...] = (), seed: int = 0
     ) -> list[HostArray]:
         backend = StrayingBackend(
-            self._program, direction, seed=seed, flushes=self._flushes, flush=flush
+            self._program,
+            direction,
+            seed=seed,
+            flushes=self._flushes,
+            flush=flush,
+            memos=self._memos,
         )
         results = [np.asarray(buffer) for buffer in backend.executable(*self._inputs)]
         self._met_subnormals |= backend.met_subnormals

@@ -58,12 +58,6 @@ def subjects() -> dict[str, str]:
     return ops | dict.fromkeys(catalogue.programs(), "programs") | {CONTRACT: CONTRACT}
 
 
-def trials(depth: Depth = Depth.FULL) -> Iterator[Trial]:
-    """Every trial that a run of `depth` chooses from."""
-    for subject in subjects():
-        yield from trials_of(subject, depth).values()
-
-
 @functools.lru_cache(maxsize=4)  # All of their inputs together fill hundreds of megabytes.
 def trials_of(subject: str, depth: Depth, with_drawn: bool = True) -> dict[str, Trial]:
     """The trials of one subject, by name."""

@@ -1,5 +1,6 @@
 """A reference backend whose every op strays to the edge of its bound."""
 
+import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -7,7 +8,7 @@ import ml_dtypes
 import numpy as np
 
 import compute_api as ca
-from compute_api import dtypes
+from compute_api import dtypes, host
 from compute_api.dtypes import HostArray
 from compute_api.program import Attributes, Var
 from conformance_tests import catalogue
@@ -21,11 +22,21 @@ _ADDING = {"add", "batch_norm_gradient", "batch_norm_inference", "batch_norm_tra
 _ADDING |= {"layer_norm", "lerp", "sub"}
 
 
+@dataclasses.dataclass
+class Memo:
+    """The exact results of an op and their bound, for the attributes and operands in `key`."""
+
+    key: object = None
+    results: Sequence[HostArray] = ()
+    errors: Any = None
+
+
 class StrayingBackend(ReferenceBackend):
     """Moves each result of `program` up (`direction` 1), down (-1), at random (None) or not (0).
 
     If the backend that it stands for `flushes` subnormals, `flush` says where this run does so:
-    in "operands", "results", both or neither.
+    in "operands", "results", both or neither. Runs that share their `memos` do not work out an op
+    again whose operands are as they were the last time.
     """
 
     def __init__(
@@ -36,6 +47,7 @@ class StrayingBackend(ReferenceBackend):
         seed: int = 0,
         flushes: bool = False,
         flush: Sequence[str] = (),
+        memos: dict[str, Memo] | None = None,
     ) -> None:
         super().__init__()
         self.strayed: set[int] = set()
@@ -44,6 +56,7 @@ class StrayingBackend(ReferenceBackend):
         self._direction = direction
         self._rng = np.random.default_rng(seed)
         self._flushes, self._flush = flushes, flush
+        self._memos = memos
         self._fused: set[int] = set()
         self._unsure: set[Var] = set()
         self.executable = self.compile(program)
@@ -68,13 +81,16 @@ class StrayingBackend(ReferenceBackend):
         if bound.keeps_bits:
             return super().run_kernel(node, kernel, operands, attributes)
         operands = self._flushed(operands, "operands")
-        results = super().run_kernel(node, kernel, operands, attributes)
+        exact = self._worked_out(node, kernel, operands, attributes)
+        results = exact.results
         # Between the edges of an earlier bound lie operands that this op rounds the other way.
         may_flip = is_downstream and node.op in _ROUNDED_ONCE and results[0].dtype in dtypes.INEXACT
         rounds_freely = may_flip or id(node) in self._fused
         if self._direction != 0 and (bound.error or rounds_freely):
-            step = Step(kernel, tuple(operands), attributes, tuple(results))
-            errors = bound.error(step) if bound.error else 0
+            if exact.errors is None:
+                step = Step(kernel, tuple(operands), attributes, tuple(results))
+                exact.errors = bound.error(step) if bound.error else 0
+            errors = exact.errors
             if rounds_freely:
                 errors = errors + ulp(results[0])
             if id(node) in self._fused:  # A product that is never rounded cannot overflow.
@@ -83,6 +99,23 @@ class StrayingBackend(ReferenceBackend):
             errors = errors if isinstance(errors, tuple) else (errors,) * len(results)
             results = [self._moved(node, *pair) for pair in zip(results, errors, strict=True)]
         return self._flushed(results, "results")
+
+    def _worked_out(
+        self,
+        node: ca.Node,
+        kernel: Callable[..., Any],
+        operands: Sequence[HostArray],
+        attributes: Attributes,
+    ) -> Memo:
+        # The ops of a region stray too, so what holds one differs from run to run.
+        if self._memos is None or node.regions:
+            return Memo(results=super().run_kernel(node, kernel, operands, attributes))
+        memo = self._memos.setdefault(node.op, Memo())
+        key = repr(attributes), [(x.dtype, x.shape, x.tobytes()) for x in operands]
+        if memo.key != key:
+            results = super().run_kernel(node, kernel, operands, attributes)
+            memo.key, memo.results, memo.errors = key, list(map(host.read_only, results)), None
+        return memo
 
     def _flushed(self, arrays: Sequence[HostArray], place: str) -> Sequence[HostArray]:
         if not self._flushes:

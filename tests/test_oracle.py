@@ -28,6 +28,15 @@ def test_a_bound_in_ulps_ends_where_it_says(monkeypatch, steps):
     assert accepts(op("exp"), [1], actual) == (abs(steps) <= 3)
 
 
+def test_runs_that_share_work_tell_ops_apart_by_their_attributes():
+    def both(f, x):
+        return f.softmax(x, axis=0), f.softmax(x, axis=1)
+
+    inputs = [array([[0, 0], [-np.inf, -np.inf], [0, -np.inf]])]
+    oracle = Oracle(build(Case("", both, inputs)), inputs, flushes_subnormals=False)
+    assert [x[0].tolist() for x in oracle.results] == [[0.5, 1], [0.5, 0.5]]
+
+
 def test_infinities_and_nans_are_not_near_anything():
     largest = np.finfo(np.float32).max
     assert accepts(op("exp"), [[np.inf, np.nan]], [np.inf, -np.nan])

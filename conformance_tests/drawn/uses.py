@@ -130,6 +130,7 @@ def varied_uses(op: str, dtype: ca.DType, scheme: str) -> Iterator[Use]:
         yield use
 
 
+@functools.lru_cache(_MOST_DRAWS)  # The cases with constants start from the same draws.
 def _draw(op: str, dtype: ca.DType, scheme: str, index: int) -> tuple[Use, set[Hashable]] | None:
     dice, f = Dice(zlib.crc32(f"{op} {dtype} {scheme} {index}".encode())), ca.Builder()
     dims, new_size = SCHEMES[scheme].layout(dice, catalogue.usages()[op].ranks)

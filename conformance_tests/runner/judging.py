@@ -101,7 +101,8 @@ def _backend_and_trial(test: Job) -> tuple[ca.Backend, Trial]:
         test.settings.vectors,
     )
     if folder is None:
-        return backend, trials_of(blank.subject, test.settings.depth)[blank.name]
+        with_drawn = "-drawn-" in blank.name  # Drawing takes longer than making all other cases.
+        return backend, trials_of(blank.subject, test.settings.depth, with_drawn)[blank.name]
     run = functools.partial(run_vector, path=Path(folder, blank.name))
     return backend, Trial(blank.name, blank.subject, blank.group, None, run)
 
@@ -156,7 +157,9 @@ def _described(error: Exception, trial: Trial, mode: Mode) -> tuple[str, str]:
     else:
         frames = traceback.extract_tb(cause.__traceback__)
         theirs = [frame for frame in frames if not frame.filename.startswith(_OUR_FOLDERS)]
-        lines.append("".join(traceback.format_list((theirs or frames)[-_SHOWN_FRAMES:])).rstrip())
+        # A kernel that is built in, or takes other attributes, has no frame. Ours would mislead.
+        shown = theirs if theirs or isinstance(error, ca.ExecutionError) else frames
+        lines += "".join(traceback.format_list(shown[-_SHOWN_FRAMES:])).splitlines()
     if isinstance(trial.case, Case):
         lines += [f"  with {mode}", *describe_arrays(input=trial.case.inputs)]
     return fault, "\n".join(lines)
