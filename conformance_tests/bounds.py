@@ -102,6 +102,11 @@ def ulps(
     return Bound(text, error, signed_zeros=signed_zeros)
 
 
+def finite_sizes(x: HostArray) -> HostArray:
+    """The magnitudes of the finite elements. The others decide a result with no room for error."""
+    return np.where(np.isfinite(x), np.abs(wide(x)), 0)
+
+
 def sum_error(result: HostArray, magnitude: Any, count: Any) -> Any:
     """The error of a sum of `count` terms whose magnitudes add up to `magnitude`.
 

@@ -1,6 +1,6 @@
 """Arrays for cases. All are seeded, so every run sees the same ones."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import ml_dtypes
@@ -71,6 +71,18 @@ def special_pairs(dtype: DTypeLike) -> tuple[HostArray, HostArray]:
     first, second = np.meshgrid(values, values)
     step = 7 if values.dtype in dtypes.COMPLEX else 1
     return first.reshape(-1)[::step], second.reshape(-1)[::step]
+
+
+def all_kinds(dtype: DType, seed: int = 0) -> HostArray:
+    """Special values and random bit patterns."""
+    return np.concatenate([special(dtype), random_bits(dtype, [999], seed)])
+
+
+def with_entries(x: HostArray, entries: Mapping[int, complex]) -> HostArray:
+    """A copy of `x` with other values at some row-major positions."""
+    x = x.copy()
+    x.flat[list(entries)] = list(entries.values())
+    return x
 
 
 def unary_cases(

@@ -10,6 +10,7 @@ from compute_api import dtypes
 from compute_api.dtypes import BOOL, FLOAT, INEXACT, NUMBER, REAL
 from compute_api.ops.approximation import polynomial
 from compute_api.ops.family import OpFamily, widen
+from compute_api.ops.formulas import as_bits
 from compute_api.registry import composite, default_body, primitive
 from compute_api.value import Operand, Value
 
@@ -163,13 +164,13 @@ def _atan2(f: Function, y: Value, x: Value) -> Value:
     angle = slope + slope * square * series
     angle = f.where(turned, math.pi / 4 + angle, angle)
     angle = f.where(rise > run, math.pi / 2 - angle, angle)
-    angle = f.where(_bits(f, x) < 0, math.pi - angle, angle)
-    return f.convert(f.where(_bits(f, y) < 0, -angle, angle), dtype=x.dtype)
+    angle = f.where(as_bits(f, x) < 0, math.pi - angle, angle)
+    return f.convert(f.where(as_bits(f, y) < 0, -angle, angle), dtype=x.dtype)
 
 
 @default_body("next_after")
 def _next_after(f: Function, x: Value, y: Value) -> Value:
-    here, there = _bits(f, x), _bits(f, y)
+    here, there = as_bits(f, x), as_bits(f, y)
     sign, size = dtypes.lowest(here.dtype), dtypes.highest(here.dtype)
     size_here, size_there = here & size, there & size
     outward = ((here ^ there) >= 0) & (size_there > size_here)
@@ -186,7 +187,3 @@ def _lerp(f: Function, start: Value, end: Value, weight: Value) -> Value:
     offset, span = f.where(from_start, weight, weight - 1), end - start
     step = f.where(abs(span) < math.inf, offset * span, 2 * offset * (0.5 * end - 0.5 * start))
     return f.convert(f.where(from_start, start, end) + step, dtype=dtype)
-
-
-def _bits(f: Function, x: Value) -> Value:
-    return f.bitcast(x, dtype=dtypes.signed_like(x.dtype))

@@ -7,8 +7,7 @@ import numpy as np
 import compute_api as ca
 from compute_api import dtypes
 from conformance_tests.bounds import BITS
-from conformance_tests.cases.control import all_kinds
-from conformance_tests.inputs import array, random, special
+from conformance_tests.inputs import all_kinds, array, random, special
 from conformance_tests.records import Case, Invalid, OpRecord, op
 from conformance_tests.usage import Usage
 

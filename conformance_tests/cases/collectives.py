@@ -11,10 +11,9 @@ from compute_api import dtypes
 from compute_api.dtypes import HostArray
 from compute_api.ops.collectives import REDUCTIONS
 from conformance_tests.bounds import BITS, EXACT, Bound, epsilon
-from conformance_tests.cases.control import all_kinds
 from conformance_tests.contract.tools import expect
 from conformance_tests.helpers.replicas import REPLICAS, run_replicas
-from conformance_tests.inputs import array, random, random_bits, special_pairs
+from conformance_tests.inputs import all_kinds, array, random, random_bits, special_pairs
 from conformance_tests.oracle import Oracle
 from conformance_tests.records import Case, Invalid, OpRecord, op
 from conformance_tests.reporting import describe_difference

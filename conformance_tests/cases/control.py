@@ -10,14 +10,9 @@ from compute_api import dtypes
 from compute_api.dtypes import HostArray
 from conformance_tests.bounds import BITS
 from conformance_tests.choices import Choices
-from conformance_tests.inputs import array, random, random_bits, special
+from conformance_tests.inputs import all_kinds, array, random, special
 from conformance_tests.records import Case, Invalid, OpRecord
 from conformance_tests.usage import Usage
-
-
-def all_kinds(dtype: ca.DType, seed: int = 0) -> HostArray:
-    """Special values and random bit patterns."""
-    return np.concatenate([special(dtype), random_bits(dtype, [999], seed)])
 
 
 def same_bits(*expected: HostArray) -> Callable[..., bool]:

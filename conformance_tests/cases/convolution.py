@@ -9,10 +9,10 @@ import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import DType, DTypeLike, HostArray
 from conformance_tests.bounds import Step
-from conformance_tests.cases.linear import full_range, products, wider_dtypes, with_entries
+from conformance_tests.cases.linear import full_range, products, wider_dtypes
 from conformance_tests.choices import Choices
 from conformance_tests.helpers.usages import draw_widening
-from conformance_tests.inputs import array, random, special
+from conformance_tests.inputs import array, random, special, with_entries
 from conformance_tests.records import Case, Invalid, OpRecord, op
 from conformance_tests.usage import Usage
 

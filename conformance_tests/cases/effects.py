@@ -6,8 +6,8 @@ from typing import Any
 import compute_api as ca
 from compute_api.dtypes import HostArray
 from conformance_tests.bounds import BITS
-from conformance_tests.cases.control import all_kinds, same_bits
-from conformance_tests.inputs import LARGE, array, random
+from conformance_tests.cases.control import same_bits
+from conformance_tests.inputs import LARGE, all_kinds, array, random
 from conformance_tests.records import Case, Invalid, OpRecord, op
 
 Feed = Callable[[ca.Function, ca.Value], None]

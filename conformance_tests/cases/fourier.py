@@ -13,9 +13,8 @@ from compute_api import dtypes
 from compute_api.dtypes import DType, DTypeLike, HostArray
 from compute_api.ops.fourier import real_bins
 from conformance_tests.bounds import Bound, Step, epsilon
-from conformance_tests.cases.linear import with_entries
 from conformance_tests.choices import Choices
-from conformance_tests.inputs import LARGE, array, random
+from conformance_tests.inputs import LARGE, array, random, with_entries
 from conformance_tests.records import Case, Invalid, OpRecord, op
 from conformance_tests.usage import ARRAYS, Usage
 from reference_backend.precision import wide

@@ -2,7 +2,7 @@
 
 import math
 import string
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import ml_dtypes
@@ -14,7 +14,7 @@ from compute_api.dtypes import DType, DTypeLike, HostArray
 from conformance_tests.bounds import Bound, Step, sum_error
 from conformance_tests.choices import Choices
 from conformance_tests.helpers.usages import draw_widening
-from conformance_tests.inputs import LARGE, array, random, random_bits, special
+from conformance_tests.inputs import LARGE, array, random, random_bits, special, with_entries
 from conformance_tests.records import Case, Invalid, OpRecord, op
 from conformance_tests.usage import ARRAYS, Usage
 
@@ -46,13 +46,6 @@ def products(count: Callable[[Step], int]) -> Bound:
 def full_range(dtype: DType, dims: Sequence[int], seed: int = 0) -> HostArray:
     """Ordinary floats, or integers of any size, so that their products wrap."""
     return (random_bits if dtype in dtypes.INTEGER else random)(dtype, dims, seed)
-
-
-def with_entries(x: HostArray, entries: Mapping[int, complex]) -> HostArray:
-    """A copy of `x` with other values at some row-major positions."""
-    x = x.copy()
-    x.flat[list(entries)] = list(entries.values())
-    return x
 
 
 def wider_dtypes(dtype: DType) -> list[DType]:

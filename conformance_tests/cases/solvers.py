@@ -12,9 +12,8 @@ import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import DType, DTypeLike, HostArray
 from conformance_tests.bounds import Bound, Step, epsilon, ulp
-from conformance_tests.cases.linear import with_entries
 from conformance_tests.choices import Choices, UnfitError
-from conformance_tests.inputs import array, random
+from conformance_tests.inputs import array, random, with_entries
 from conformance_tests.records import Case, Invalid, OpRecord, op
 from conformance_tests.usage import MATRICES, Usage
 from reference_backend.kernels.solvers import cholesky, substitute, triangle

@@ -11,7 +11,7 @@ import compute_api as ca
 from compute_api import dtypes
 from compute_api.dtypes import DType, HostArray
 from compute_api.ops.scalar_regions import usual_ops
-from conformance_tests.bounds import Bound, Step, epsilon, sum_error, ulp
+from conformance_tests.bounds import Bound, Step, epsilon, finite_sizes, sum_error, ulp
 from conformance_tests.inputs import random, random_bits
 from reference_backend.precision import narrow, wide
 
@@ -31,18 +31,13 @@ PRODUCT_TEXT = (
 )
 
 
-def _sizes(x: HostArray) -> HostArray:
-    """Magnitudes, with zero for those that are not finite."""
-    return np.where(np.isfinite(x), np.abs(wide(x)), 0)
-
-
 def _ones(x: HostArray) -> HostArray:
     return np.ones(x.shape)
 
 
 def error_of_sum(result: HostArray, total: Total) -> Any:
     """The error of a sum."""
-    return sum_error(result, total(_sizes), total(_ones))
+    return sum_error(result, total(finite_sizes), total(_ones))
 
 
 def error_of_mean(result: HostArray, magnitude: HostArray, count: int) -> Any:
@@ -55,7 +50,7 @@ def error_of_product(result: HostArray, total: Total) -> Any:
     """The error that `PRODUCT_TEXT` states."""
 
     def exponents(x: HostArray) -> HostArray:
-        return np.asarray(np.log2(np.where(_sizes(x) > 0, _sizes(x), 1)))
+        return np.asarray(np.log2(np.where(finite_sizes(x) > 0, finite_sizes(x), 1)))
 
     def has(test: Measure) -> HostArray:
         return total(lambda x: test(wide(x)).astype(np.float64)) > 0
@@ -64,7 +59,7 @@ def error_of_product(result: HostArray, total: Total) -> Any:
     up = total(lambda x: np.maximum(exponents(x), 0))
     down = total(lambda x: np.minimum(exponents(x), 0))
     count, has_zero = total(_ones), has(lambda x: x == 0)
-    rounding = float(info.eps) * (3 if result.dtype in dtypes.COMPLEX else 1) * _sizes(result)
+    rounding = float(info.eps) * (3 if result.dtype in dtypes.COMPLEX else 1) * finite_sizes(result)
     underflow = np.exp2(np.minimum(up, info.maxexp) + info.minexp)
     error = np.where(has_zero, 0, count * (rounding + underflow) + ulp(result))
     overflows = (up >= info.maxexp - 0.5) & ((down < 0) | has_zero)
@@ -73,7 +68,7 @@ def error_of_product(result: HostArray, total: Total) -> Any:
 
 
 def _error_of_region(result: HostArray, total: Total) -> Any:
-    count, magnitude = total(_ones), total(_sizes) + _sizes(result)
+    count, magnitude = total(_ones), total(finite_sizes) + finite_sizes(result)
     coarser = epsilon(result.dtype) / epsilon(dtypes.accumulator(result.dtype))
     return coarser * sum_error(
         narrow(wide(result), dtypes.accumulator(result.dtype)), magnitude, count

@@ -11,7 +11,7 @@ import numpy as np
 
 from compute_api import dtypes
 from compute_api.dtypes import DType, HostArray
-from conformance_tests.bounds import Bound, Step, sum_error, ulp
+from conformance_tests.bounds import Bound, Step, finite_sizes, sum_error, ulp
 from reference_backend.kernels.attention import attention_scores, for_each_query_head
 from reference_backend.kernels.batch_norms import as_rows, from_rows
 from reference_backend.kernels.norms import along
@@ -45,14 +45,9 @@ class _Arithmetic(NamedTuple):
         return error
 
 
-def _sizes(x: HostArray) -> HostArray:
-    """The magnitudes of the finite elements. The others decide a result with no room for error."""
-    return np.where(np.isfinite(x), np.abs(wide(x)), 0)
-
-
 def _softmax_error(step: Step) -> Any:
     kept, x, axis = _Arithmetic.of(step), wide(step.operands[0]), step.attributes["axis"]
-    gap = _sizes(x - x.max(axis, keepdims=True, initial=-np.inf))
+    gap = finite_sizes(x - x.max(axis, keepdims=True, initial=-np.inf))
     relative = (8 + 2 * np.minimum(gap, 1000)) * kept.eps + kept.of_sum(x.shape[axis])
     error = wide(step.results[0]) * relative + ulp(step.results[0])
     return np.where(x == -np.inf, 0, error)
@@ -61,18 +56,18 @@ def _softmax_error(step: Step) -> Any:
 def _log_softmax_error(step: Step) -> Any:
     kept, (result,) = _Arithmetic.of(step), step.results
     total = kept.of_sum(result.shape[step.attributes["axis"]])
-    return 4 * kept.eps * (2 + _sizes(result)) + total + ulp(result)
+    return 4 * kept.eps * (2 + finite_sizes(result)) + total + ulp(result)
 
 
 def _gelu_error(step: Step) -> Any:
-    reach = _sizes(np.maximum(wide(step.operands[0]), -10))
+    reach = finite_sizes(np.maximum(wide(step.operands[0]), -10))
     return 4 * _Arithmetic.of(step).eps * reach + ulp(step.results[0])
 
 
 def _silu_error(step: Step) -> Any:
     kept, (result,) = _Arithmetic.of(step), step.results
-    lost = np.minimum(_sizes(step.operands[0]), 1000) * kept.tiny
-    return 4 * kept.eps * _sizes(result) + lost + ulp(result)
+    lost = np.minimum(finite_sizes(step.operands[0]), 1000) * kept.tiny
+    return 4 * kept.eps * finite_sizes(result) + lost + ulp(result)
 
 
 SOFTMAX = Bound(
@@ -109,7 +104,7 @@ def _standardised(
     count = x.shape[axis]
     # An infinity or NaN settles its whole row, so such rows get no room. But in the mean, a
     # partial sum of the other terms may overflow to the opposite infinity.
-    others = np.where(np.isnan(x), np.nan, _sizes(x)).sum(axis, keepdims=True)
+    others = np.where(np.isnan(x), np.nan, finite_sizes(x)).sum(axis, keepdims=True)
     x = np.where(np.isfinite(x).all(axis, keepdims=True), x, np.nan)
     size = np.abs(x - x.sum(axis, keepdims=True) / count if centred else x)
     squares = np.square(size).sum(axis, keepdims=True)
@@ -137,9 +132,9 @@ def _scaled_error(
     kept: _Arithmetic, size: HostArray, error: HostArray, scale: HostArray, offset: HostArray
 ) -> Any:
     """The error of `z * scale + offset`, given the `size` and `error` of `z`."""
-    product = (size + error) * _sizes(scale)
-    rounding = 4 * kept.eps * (product + _sizes(offset)) + kept.tiny
-    scaled = kept.unless_overflow(error * _sizes(scale) + rounding, product)
+    product = (size + error) * finite_sizes(scale)
+    rounding = 4 * kept.eps * (product + finite_sizes(offset)) + kept.tiny
+    scaled = kept.unless_overflow(error * finite_sizes(scale) + rounding, product)
     # Times an infinity, all that is left of `z` is its sign.
     return np.where((error == np.inf) | (np.isinf(scale) & (size < error)), np.inf, scaled)
 
@@ -156,7 +151,7 @@ def _gain_error(
     kept: _Arithmetic, error: Any, size: Any, scale: HostArray, inverse: HostArray
 ) -> Any:
     """`error`, with room for a `scale * inverse` that is formed first, and multiplies `size`."""
-    wider = kept.unless_overflow(error + kept.tiny * size, _sizes(scale) * inverse)
+    wider = kept.unless_overflow(error + kept.tiny * size, finite_sizes(scale) * inverse)
     return np.where(error == np.inf, np.inf, wider)  # `size` may then be NaN.
 
 
@@ -187,8 +182,8 @@ def _inverse_deviation(
 ) -> tuple[HostArray, HostArray]:
     """`1 / sqrt(variance + epsilon)`, and its relative error."""
     total = wide(variance) + epsilon
-    relative = (kept.eps * (_sizes(variance) + epsilon) + 2 * kept.tiny) / np.abs(total)
-    relative = kept.unless_overflow(relative, _sizes(variance) + epsilon)
+    relative = (kept.eps * (finite_sizes(variance) + epsilon) + 2 * kept.tiny) / np.abs(total)
+    relative = kept.unless_overflow(relative, finite_sizes(variance) + epsilon)
     return total**-0.5, np.where(relative > 0.5, np.inf, relative + 2 * kept.eps)
 
 
@@ -196,7 +191,7 @@ def _inference_error(step: Step) -> Any:
     kept, x, axis = _Arithmetic.of(step), step.operands[0], step.attributes["feature_axis"]
     scale, offset, mean, variance = (along(vector, axis, x.ndim) for vector in step.operands[1:])
     inverse, relative = _inverse_deviation(kept, variance, step.attributes["epsilon"])
-    terms = _sizes(x) + _sizes(mean)
+    terms = finite_sizes(x) + finite_sizes(mean)
     error = terms * inverse * relative + kept.tiny * (1 + inverse)
     error = kept.unless_overflow(error, terms, terms * inverse, relative)
     error = _scaled_error(kept, terms * inverse, error, scale, offset)
@@ -210,7 +205,7 @@ def _gradient_error(step: Step) -> Any:
     scale, mean, variance = (vector[:, None] for vector in step.operands[2:])
     inverse, relative = _inverse_deviation(kept, variance, step.attributes["epsilon"])
     is_infinite = np.isinf(grad)
-    count, grad, gap = x.shape[1], _sizes(grad), _sizes(x - wide(mean))
+    count, grad, gap = x.shape[1], finite_sizes(grad), finite_sizes(x - wide(mean))
     of_sum, lost = kept.of_sum(count), kept.tiny * (2 + inverse)
 
     size = gap * inverse
@@ -275,12 +270,12 @@ def _attention_error(step: Step) -> Any:
     q, k, v, *masks = map(wide, step.operands)
     scores, visible = attention_scores(q, k, *masks, **step.attributes)
     k, v = for_each_query_head(k, q), for_each_query_head(v, q)
-    q, k, values = _sizes(q), _sizes(k), _sizes(v)
+    q, k, values = finite_sizes(q), finite_sizes(k), finite_sizes(v)
 
-    products, added = q @ k.mT, _sizes(masks[0]) if masks and masks[0].dtype != bool else 0
+    products, added = q @ k.mT, finite_sizes(masks[0]) if masks and masks[0].dtype != bool else 0
     below = scores - scores.max(-1, keepdims=True, initial=-np.inf)
     score_error = (kept.of_sum(q.shape[3]) + kept.eps) * scale * products
-    score_error += kept.eps * added + 2 * kept.eps * _sizes(below) + 4 * kept.eps
+    score_error += kept.eps * added + 2 * kept.eps * finite_sizes(below) + 4 * kept.eps
     score_error += kept.tiny * (scale * q.shape[3] + k.sum(-1)[:, :, None])
     log_weights = below - np.log(np.exp(below).sum(-1, keepdims=True))
     # How far each weight can move before the weights are scaled to add up to 1 again.
@@ -289,7 +284,7 @@ def _attention_error(step: Step) -> Any:
     moved = moves.sum(-1, keepdims=True)
 
     rounding = 2 * kept.of_sum(k.shape[2]) * np.exp(log_weights)
-    error = (moves + rounding) @ values + moved * _sizes(result)
+    error = (moves + rounding) @ values + moved * finite_sizes(result)
     any_weights = 2 * values.max(2, keepdims=True, initial=0)
     error = np.where(moved >= 0.5, any_weights, np.minimum(error / (1 - moved), any_weights))
     error = error + k.shape[2] * kept.tiny + ulp(result)
