@@ -320,9 +320,10 @@ def test_data_that_moves_on_a_mesh_keeps_every_bit(dtype):
         program_of(_moves, [8, 8], [8, 8], dtype=dtype),
         (x.view(dtype), y.view(dtype)),
     )
-    run = ca.get_backend("xla:cpu,devices=4").compile(
-        program, mesh={"a": 2, "b": 2}, shardings={"x0": ["a", "b"], "x1": ["b", "a"]}
-    )
+    with jax.check_tracer_leaks():
+        run = ca.get_backend("xla:cpu,devices=4").compile(
+            program, mesh={"a": 2, "b": 2}, shardings={"x0": ["a", "b"], "x1": ["b", "a"]}
+        )
     pairs = zip(run(*arrays), ca.get_backend("reference").compile(program)(*arrays), strict=True)
     assert [np.asarray(a).tobytes() == np.asarray(b).tobytes() for a, b in pairs] == [True] * 8
 

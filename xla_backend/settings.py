@@ -23,6 +23,7 @@ def lowering_settings() -> Iterator[None]:
     with (
         jax.enable_x64(True),
         call_settings(),
+        jax.check_tracer_leaks(False),  # A guard may remember arrays until the trace ends.
         jax.default_matmul_precision("highest"),
         jax.numpy_dtype_promotion("standard"),
         jax.numpy_rank_promotion("allow"),

@@ -68,12 +68,14 @@ class Mover:
                     bits = lax.with_sharding_constraint(self._as_integers(x), sharding)
                     self._integers[id(x)] = x, bits
             outputs = zip(function(*arguments), results, program.outputs, strict=True)
-            return tuple(
+            final = tuple(
                 placed(x, sharding or (_even(x, mesh) if var in moved else None))
                 if x.dtype in _SENT_WIDER
                 else x
                 for x, sharding, var in outputs
             )
+            self._integers.clear()
+            return final
 
         return wrapped
 
