@@ -151,6 +151,11 @@ def test_cuda_names_its_extra_unless_that_is_installed(has_plugin, monkeypatch):
     assert str(caught.value).endswith("one of cpu" if has_plugin else install_command("cuda"))
 
 
+def test_one_who_asks_for_a_gpu_learns_its_name():
+    with pytest.raises(ca.ConfigError, match=r"'gpu' is unknown.*platforms.*cuda"):
+        ca.get_backend("xla:gpu")
+
+
 @pytest.mark.sweep
 def test_the_sdist_and_the_wheel_made_from_it_hold_the_right_files(tmp_path):
     listing = subprocess.check_output(["git", "ls-files"], cwd=ROOT, text=True)

@@ -19,7 +19,9 @@ def find_device(name: str) -> Any:
     if (index or "0") not in map(str, range(len(devices))):
         problem = "is not available here" if platform in _PLATFORMS else "is unknown"
         message = f"the device {name!r} {problem}; expected one of {', '.join(device_names())}"
-        if platform == "cuda" and not devices and not any(map(find_spec, _CUDA_PLUGINS)):
+        if platform not in _PLATFORMS:
+            message += f" (the platforms that may have devices are {', '.join(_PLATFORMS)})"
+        elif platform == "cuda" and not devices and not any(map(find_spec, _CUDA_PLUGINS)):
             message += f", or install the extra 'cuda' with: {install_command('cuda')}"
         raise ca.ConfigError(message)
     return devices[int(index or 0)]
