@@ -72,9 +72,13 @@ class Buffer:
         return np.array(host.read_only(array) if array.flags.writeable else array, dtype, copy=copy)
 
     def __bool__(self) -> bool:
-        if self.shape.size != 1:
-            raise ShapeError(f"this {self.shape} buffer has no one truth; expected one element")
-        return bool(np.array(self))
+        return bool(self._item("truth"))
+
+    def __int__(self) -> int:
+        return int(self._item("value"))
+
+    def __float__(self) -> float:
+        return float(self._item("value"))
 
     def __copy__(self) -> Buffer:
         # It has memory of its own, so that it outlives the donation of this one.
@@ -95,6 +99,11 @@ class Buffer:
 
     def __repr__(self) -> str:
         return f"<{'donated ' * self.donated}Buffer {self.shape} on {self.backend}>"
+
+    def _item(self, what: str) -> Any:
+        if self.shape.size != 1:
+            raise ShapeError(f"this {self.shape} buffer has no one {what}; expected one element")
+        return np.array(self).item()
 
     def _live_array(self) -> Any:
         if self._array is None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from compute_api.errors import ArgumentError, NotSupportedError
@@ -60,6 +59,8 @@ def render(program: Program, kind: str) -> bytes:
 
 def draw(program: Program, path: str | os.PathLike[str]) -> None:
     """Writes the picture, in the format that the file's suffix names."""
+    from pathlib import Path  # Slow to import.
+
     if not isinstance(path, (str, os.PathLike)) or Path(path).suffix[1:].lower() not in FORMATS:
         suffixes = ", ".join(f".{kind}" for kind in FORMATS)
         raise ArgumentError(f"draw got {path!r}; expected a path that ends in one of {suffixes}")

@@ -6,7 +6,7 @@ import functools
 import inspect
 import threading
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, NamedTuple, overload
+from typing import Any, Generic, NamedTuple, Protocol, TypedDict, TypeVar, Unpack, overload
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from compute_api import host, trees
 from compute_api.backend import Backend
 from compute_api.buffer import Buffer
 from compute_api.builder import Builder
+from compute_api.dtypes import HostArray
 from compute_api.errors import ArgumentError, ComputeError
 from compute_api.executable import Executable
 from compute_api.program import Program
@@ -23,6 +24,8 @@ from compute_api.value import Value, is_value
 
 MAX_SPECIALISATIONS = 256
 
+Results = TypeVar("Results", covariant=True)
+
 
 class _Static(NamedTuple):
     kind: type  # Keeps 1, 1.0 and True apart.
@@ -30,8 +33,10 @@ class _Static(NamedTuple):
     value: Hashable
 
 
-class Jitted:
+class Jitted(Generic[Results]):
     """What `jit` returns. Call it as the function was written, less the leading `Function`."""
+
+    __wrapped__: Callable[..., Any]
 
     def __init__(
         self,
@@ -50,7 +55,7 @@ class Jitted:
         parameters = list(inspect.signature(function).parameters.values())
         if not parameters:
             raise ArgumentError(f"jit: {self._name} must take a Function as its first parameter")
-        self._signature = inspect.Signature(parameters[1:])
+        self._first, self._signature = parameters[0].name, inspect.Signature(parameters[1:])
         self._donate = self._parameter_names("donate", donate)
         self._static = self._parameter_names("static", static)
         if both := self._donate & self._static:
@@ -60,7 +65,7 @@ class Jitted:
         self._compiled: dict[Hashable, tuple[Executable, Hashable]] = {}
         self._compiling = threading.RLock()
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, *args: Any, **kwargs: Any) -> Results:
         backend = self._backend or self._choose_backend()
         if len(args) == self._arity and not kwargs:
             # Bare arrays, given by position. One more Python call here would show in the timings.
@@ -78,9 +83,9 @@ class Jitted:
                 )
                 results = executable(*args)
                 if structure is trees.LEAF:
-                    return results[0]
-                return trees.unflatten(structure, iter(results))
-        return self._call_on_trees(backend, args, kwargs)
+                    return results[0]  # type: ignore[return-value]
+                return trees.unflatten(structure, iter(results))  # type: ignore[no-any-return]
+        return self._call_on_trees(backend, args, kwargs)  # type: ignore[no-any-return]
 
     def program(self, *args: Any, **kwargs: Any) -> Program:
         """The program that a call with these arguments runs. A `Shape` may stand for an array."""
@@ -121,7 +126,8 @@ class Jitted:
             bound = self._signature.bind(*args, **kwargs)
         except TypeError as error:
             names = ", ".join(self._signature.parameters)
-            raise ArgumentError(f"{self._name}({names}): {error}") from None
+            hint = f"its first parameter, {self._first!r}, gets the Function"
+            raise ArgumentError(f"{self._name}({names}): {error} ({hint})") from None
         structures, leaves = [], []  # type: list[tuple[str, Hashable]], list[Any]
         for name, item in bound.arguments.items():
             start = len(leaves)
@@ -188,28 +194,50 @@ def _shape_key(x: Any) -> Any:
     return x.key if isinstance(x, Shape) else (x.dtype, x.shape)
 
 
+class _Options(TypedDict, total=False):
+    backend: BackendLike | None
+    donate: str | Iterable[str]
+    static: str | Iterable[str]
+
+
+class _Decorator(Protocol):
+    """Types a call's results as buffers, where the function's are values in a flat container."""
+
+    @overload
+    def __call__(self, function: Callable[..., Value], /) -> Jitted[Buffer]: ...
+    @overload
+    def __call__(
+        self, function: Callable[..., tuple[Value, ...]], /
+    ) -> Jitted[tuple[Buffer, ...]]: ...
+    @overload
+    def __call__(
+        self, function: Callable[..., dict[str, Value]], /
+    ) -> Jitted[dict[str, Buffer]]: ...
+    @overload
+    def __call__(self, function: Callable[..., Any], /) -> Jitted[Any]: ...
+
+
+@overload
+def jit(function: Callable[..., Value], **options: Unpack[_Options]) -> Jitted[Buffer]: ...
 @overload
 def jit(
-    function: Callable[..., Any],
-    *,
-    backend: BackendLike | None = None,
-    donate: str | Iterable[str] = (),
-    static: str | Iterable[str] = (),
-) -> Jitted: ...
+    function: Callable[..., tuple[Value, ...]], **options: Unpack[_Options]
+) -> Jitted[tuple[Buffer, ...]]: ...
 @overload
 def jit(
-    *,
-    backend: BackendLike | None = None,
-    donate: str | Iterable[str] = (),
-    static: str | Iterable[str] = (),
-) -> Callable[[Callable[..., Any]], Jitted]: ...
+    function: Callable[..., dict[str, Value]], **options: Unpack[_Options]
+) -> Jitted[dict[str, Buffer]]: ...
+@overload
+def jit(function: Callable[..., Any], **options: Unpack[_Options]) -> Jitted[Any]: ...
+@overload
+def jit(**options: Unpack[_Options]) -> _Decorator: ...
 def jit(
     function: Callable[..., Any] | None = None,
     *,
     backend: BackendLike | None = None,
     donate: str | Iterable[str] = (),
     static: str | Iterable[str] = (),
-) -> Jitted | Callable[[Callable[..., Any]], Jitted]:
+) -> Any:
     """Turns `function(f, *values)` into a function of arrays that returns buffers.
 
     It is built and compiled once for each set of shapes and each backend. Arguments and results
@@ -227,6 +255,10 @@ def jit(
     return Jitted(function, backend, donate, static)
 
 
+@overload
+def evaluate(values: Value, backend: BackendLike | None = None) -> HostArray: ...
+@overload
+def evaluate(values: Sequence[Value], backend: BackendLike | None = None) -> Any: ...
 def evaluate(values: Value | Sequence[Value], backend: BackendLike | None = None) -> Any:
     """Computes a value, or a tuple of them, of a builder that has no parameters. For trying ops.
 

@@ -9,7 +9,6 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from compute_api.errors import ArgumentError, ScopeError
@@ -118,7 +117,7 @@ def _row(line: Line, total: float) -> tuple[str, str, str, str, str]:
 class Recording:
     """A profile in the making, as a backend sees it."""
 
-    def __init__(self, trace: Path | None) -> None:
+    def __init__(self, trace: str | os.PathLike[str] | None) -> None:
         self.profile, self.trace = Profile(), trace
         self._exits, self._lock = ExitStack(), threading.Lock()
         self._entered: dict[Hashable, Any] = {}
@@ -156,16 +155,16 @@ def profile(*, trace: str | os.PathLike[str] | None = None) -> Iterator[Profile]
 
     On XLA the times are from XLA's own profiler, which leaves its files in the folder `trace`.
 
-    >>> import compute_api as ca
+    >>> import compute_api as ca, numpy as np
     >>> with profile() as times:
-    ...     _ = ca.jit(lambda f, x: f.sort(x))([3, 1, 2])
-    >>> "sort" in times.lines[0].ops
+    ...     _ = ca.jit(lambda f, x: f.sort(x))(np.float32([3, 1, 2]))
+    >>> any("sort" in line.ops for line in times.lines)
     True
     """
     global recording
     if not isinstance(trace, str | os.PathLike | None):
         raise ArgumentError(f"profile got trace={trace!r}; expected the path of a folder")
-    own = Recording(None if trace is None else Path(trace))
+    own = Recording(trace)
     if not _one_at_a_time.acquire(blocking=False):
         raise ScopeError("a profile is running already; expected one at a time in a process")
     recording = own

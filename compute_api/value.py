@@ -4,7 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from types import EllipsisType
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Protocol, TypeAlias, Union
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    ClassVar,
+    NoReturn,
+    Protocol,
+    TypeAlias,
+    Union,
+    runtime_checkable,
+)
 
 import numpy as np
 
@@ -24,6 +33,7 @@ Operand: TypeAlias = Union["Value", complex, HostArray, np.generic, Sequence[Any
 Subscript: TypeAlias = int | slice | EllipsisType | None
 
 
+@runtime_checkable
 class Value(Protocol):
     """An array that a `Function` will compute. It has a shape, but no contents yet.
 
@@ -176,11 +186,13 @@ class Value(Protocol):
             f"this {self.shape} value is one result, not a sequence; index it instead"
         )
 
-    def __array__(self, dtype: object = None, copy: object = None) -> NoReturn:
-        raise ArgumentError(
-            f"this {self.shape} value has no contents until the program runs; "
-            "to join values, use f.concatenate"
-        )
+    if not TYPE_CHECKING:  # Or NumPy's stubs would type `array + value` as an array.
+
+        def __array__(self, dtype: object = None, copy: object = None) -> NoReturn:
+            raise ArgumentError(
+                f"this {self.shape} value has no contents until the program runs; "
+                "to join values, use f.concatenate"
+            )
 
 
 def is_value(item: object) -> TypeIs[Value]:

@@ -92,3 +92,8 @@ def test_the_specialisations_are_bounded(monkeypatch):
 def test_bad_use_is_named(use, says):
     with pytest.raises(ca.ArgumentError, match=says):
         use()
+
+
+def test_a_function_that_leaves_out_its_builder_is_told_so():
+    with pytest.raises(ca.ArgumentError, match="first parameter, 'x', gets the Function"):
+        ca.jit(lambda x: x + 1)(1.0)

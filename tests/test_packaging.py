@@ -26,7 +26,7 @@ PACKAGES += ["reference_backend", "xla_backend"]
 
 SLOW_TO_IMPORT = {
     *("hypothesis", "jax", "jinja2", "llvmlite", "platformdirs", "pytest", "rich", "scipy"),
-    *("pygraphviz", "torch", "typing_extensions", *PACKAGES[1:]),
+    *("decimal", "opt_einsum", "pygraphviz", "torch", "typing_extensions", *PACKAGES[1:]),
     *("asyncio", "concurrent", "hashlib", "importlib.metadata", "logging", "subprocess"),
 }
 

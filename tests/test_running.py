@@ -95,3 +95,10 @@ def test_a_failing_kernel_is_reported_at_its_line():
 def test_what_dlpack_cannot_share_is_a_buffer_error(backend):
     with pytest.raises(BufferError):
         backend.buffer([1, 2], "int4").__dlpack__()
+
+
+def test_a_buffer_of_one_element_is_a_number(backend):
+    assert float(backend.buffer([2.5], "bfloat16")) == 2.5
+    assert int(backend.buffer(2**63, "uint64")) == 2**63
+    with pytest.raises(ca.ShapeError, match="no one value"):
+        float(backend.buffer([1.0, 2.0]))

@@ -47,6 +47,7 @@ def operators_and_ops() -> None:
     assert_type(-abs(2 * x**2 / 4 - x), ca.Value)
     assert_type(~((n << 1) & 3 | n ^ 1), ca.Value)
     assert_type((x < 2) & (x == 1) & (x != x), ca.Value)
+    assert_type(np.ones((2, 2), np.float32) @ x, ca.Value)
     assert_type(x[None, ..., ::2], ca.Value)
     assert_type(f.matmul(W, x) + np.float32(1), ca.Value)
     assert assert_type(x.dims, tuple[int, ...]) == (2,)
@@ -59,7 +60,7 @@ def operators_and_ops() -> None:
     assert_type(f.convert(x, dtype="float16"), ca.Value)
     assert_type(f.top_k(x, k=1), tuple[ca.Value, ca.Value])
     assert_type(f.rng_normal(ca.rng_state(0), shape=x.shape), tuple[ca.Value, ca.Value])
-    assert ca.evaluate(f.cumsum(n, axis=0), "reference").tolist() == [1, 3]
+    assert assert_type(ca.evaluate(f.cumsum(n, axis=0), "reference"), Array).tolist() == [1, 3]
 
 
 def regions() -> None:
@@ -95,9 +96,13 @@ def jitting() -> None:
         return {"x": f.softmax(state["x"], axis=axis)}
 
     plain = ca.jit(dense)
-    y: ca.Buffer = plain(X, W)
-    state: dict[str, ca.Buffer] = step({"x": ca.get_backend("reference").buffer(X)}, axis=1)
-    np.testing.assert_allclose(y, state["x"])
+    y = assert_type(plain(X, W), ca.Buffer)
+    state = step({"x": ca.get_backend("reference").buffer(X)}, axis=1)
+    np.testing.assert_allclose(y, assert_type(state, dict[str, ca.Buffer])["x"])
+    best = ca.jit(ca.Function.top_k, backend="reference", static="k")
+    assert len(assert_type(best(X, k=1), tuple[ca.Buffer, ...])) == 2
+    assert_type(ca.jit(lambda f, x: [{"x": x}], backend="reference")(X), Any)
+    assert isinstance(plain.__wrapped__(f := ca.Builder(), f.constant(X), W), ca.Value)
     assert_type(plain.program(X, ca.Shape("float32", (2, 2))), ca.Program)
 
 

@@ -6,8 +6,6 @@ import re
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-import opt_einsum
-
 from compute_api import dtypes
 from compute_api.dtypes import DType
 from compute_api.errors import ArgumentError, ShapeError
@@ -132,6 +130,8 @@ def _cheap_order(factors: Sequence[_Factor], output: Labels, sizes: dict[str, in
     """The positions of the factors to multiply at each step. Each product goes to the end."""
     if len(factors) < 3:
         return [tuple(range(len(factors)))]
+    import opt_einsum  # Slow to import, and few programs get here.
+
     return list(opt_einsum.paths.auto([set(x.labels) for x in factors], set(output), sizes))
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import numbers
 from collections.abc import Sequence
-from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import ml_dtypes
@@ -174,6 +173,8 @@ def _float_candidates(dtype: DType, low: float, high: float) -> tuple[int, int, 
     spacing = float(reach) - float(np.nextafter(reach, np.zeros_like(reach)))
     # A backend may flush subnormals, and would then give other values.
     step = max(spacing, float(ml_dtypes.finfo(dtypes.accumulator(dtype)).smallest_normal))
+    from fractions import Fraction  # Slow to import.
+
     first, stop = (math.ceil(Fraction(end) / Fraction(step)) for end in (low, high))
     return first, stop, step
 

@@ -53,7 +53,7 @@ def _profiler(recording: Recording) -> Iterator[_Calls]:
     calls, options = _Calls(), jax.profiler.ProfileOptions()
     options.python_tracer_level = 0
     with tempfile.TemporaryDirectory() as scratch:
-        folder = recording.trace or Path(scratch)
+        folder = Path(scratch if recording.trace is None else recording.trace)
         folder.mkdir(parents=True, exist_ok=True)
         with jax.profiler.trace(folder, profiler_options=options):
             yield calls
