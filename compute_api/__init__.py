@@ -1,10 +1,8 @@
 """One interface for array programs, with the same answers on every backend."""
 
+from typing import TYPE_CHECKING
+
 from compute_api import dtypes
-from compute_api.backend import Backend
-from compute_api.buffer import Buffer
-from compute_api.builder import Builder
-from compute_api.capabilities import Support
 from compute_api.checks import canonical_axis
 from compute_api.dtypes import DType, as_dtype, highest, lowest
 from compute_api.errors import (
@@ -19,20 +17,26 @@ from compute_api.errors import (
     ShapeError,
     WrongArrayError,
 )
-from compute_api.executable import Executable
-from compute_api.function import CORE_OPS, Function
-from compute_api.interpreter import BoundRegion
-from compute_api.jitting import evaluate, jit
-from compute_api.kernels import Kernel
 from compute_api.location import Location, source_location
-from compute_api.ops.random import rng_state
-from compute_api.profiling import Profile, profile
-from compute_api.program import Node, Program, Region
 from compute_api.promotion import promote_types
-from compute_api.registry import OPS, Tier
-from compute_api.selection import get_backend, use_backend
 from compute_api.shapes import Shape, broadcast_shapes, minimum_broadcast_shapes
-from compute_api.value import Operand, Value
+
+if TYPE_CHECKING:
+    from compute_api.with_ops import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        # Defining the ops takes longer than all the rest, and shapes and dtypes do not need them.
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from compute_api import with_ops
+
+        globals().update({name: getattr(with_ops, name) for name in with_ops.__all__})
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 __all__ = [
     "CORE_OPS",

@@ -59,6 +59,10 @@ def _factory(name: str) -> Callable[..., object]:
             "or an import path such as my_module.MyBackend"
         )
     module, _, attribute = name.rpartition(".")
+    if attribute == "py":
+        raise ConfigError(
+            f"{name!r} is a file; expected an import path such as my_module.MyBackend"
+        )
     try:
         factory = (
             getattr(importlib.import_module(module), attribute) if module else installed[name]()

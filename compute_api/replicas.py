@@ -12,6 +12,7 @@ from compute_api.buffer import Buffer
 from compute_api.errors import ArgumentError, ComputeError, ExecutionError, ScopeError
 from compute_api.executable import Executable
 from compute_api.ops.collectives import COLLECTIVES
+from compute_api.ops.control import CONTROL_OPS
 from compute_api.program import Node, Program
 from compute_api.rewriting import Call, Rewriter, rewrite
 from compute_api.value import Value
@@ -26,8 +27,6 @@ Rows: TypeAlias = Sequence[Sequence[Any]]
 
 ReplicatedCall: TypeAlias = Callable[..., tuple[tuple[Buffer, ...], ...]]
 """How an executable for replicas is typed: each of its results is a buffer for each replica."""
-
-_CONTROL = frozenset({"call", "cond", "switch", "while_loop"})
 
 
 def as_count(name: str, count: Any) -> int:
@@ -45,7 +44,7 @@ def _check(program: Program, replicas: int, inside: str | None = None) -> None:
             error.op, error.location = node.op, node.location
             raise error
         for region in node.regions:
-            _check(region.program, replicas, inside if node.op in _CONTROL else node.op)
+            _check(region.program, replicas, inside if node.op in CONTROL_OPS else node.op)
 
 
 def _misfit(node: Node, replicas: int, inside: str | None) -> ComputeError | None:

@@ -146,3 +146,8 @@ def test_the_command_fails_on_a_bad_config():
     done = describe(COMPUTE_BACKEND="nope")
     assert done.returncode == 2
     assert "unknown backend 'nope'" in done.stderr
+
+
+def test_a_file_name_is_not_an_import_path():
+    with pytest.raises(ca.ConfigError, match="is a file; expected an import path"):
+        ca.get_backend("mine.py")

@@ -37,6 +37,8 @@ def test_importing_loads_nothing_slow(python):
         import numpy
         before = set(sys.modules)
         import compute_api
+        assert "compute_api.ops" not in sys.modules
+        compute_api.Builder
         print(*set(sys.modules) - before)
     """
     loaded = set(python(script).split())

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 
 Results = TypeVar("Results")
 
+CONTROL_OPS = frozenset({"call", "cond", "switch", "while_loop"})
+"""Their regions take whole arrays. Those of all other ops take scalars."""
+
 
 class ControlOps(OpFamily):
     """Calls, loops and branches.

@@ -22,7 +22,7 @@ class SpecialOps(OpFamily):
 
     @primitive(FLOAT, core=True)
     def erf(self, x: Operand) -> Value:
-        """The error function. Just before it saturates, a backend may pass 1 within its bound.
+        """The error function.
 
         >>> ca.evaluate(f.erf([0.0, 1.0]))
         array([0.    , 0.8427], dtype=float32)

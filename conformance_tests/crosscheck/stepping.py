@@ -7,13 +7,11 @@ import numpy as np
 
 import compute_api as ca
 from compute_api.dtypes import HostArray
+from compute_api.ops.control import CONTROL_OPS
 from compute_api.program import Attributes, map_regions
 from compute_api.rewriting import rewrite
 from conformance_tests.crosscheck.comparing import compare_op, compare_whole
 from reference_backend import ReferenceBackend
-
-# The reference steers these, so that the ops inside them are judged one by one too.
-_STEERING = frozenset({"call", "cond", "switch", "while_loop"})
 
 
 class Stepper(ReferenceBackend):
@@ -37,7 +35,7 @@ class Stepper(ReferenceBackend):
         if ca.OPS[node.op].has_effects:
             return ()
         stepped = None
-        if node.op in _STEERING or node.op == "constant":
+        if node.op in CONTROL_OPS or node.op == "constant":
             stepped = super().run_kernel(node, kernel, operands, attributes)
             if not (self._whole_regions and node.regions):
                 return stepped

@@ -62,8 +62,10 @@ def fuzz(
             raise ca.ConfigError(f"cannot start the backend {config}: {death}") from None
         worker.timeout = timeout
         judge = Judge(worker, config, flushes_subnormals=flushes)
-        deadline = time.monotonic() + seconds
+        deadline = 0.0
         for recipe in recipes(seed, supported):
+            # The first draw takes seconds, which would leave a short run no time for a program.
+            deadline = deadline or time.monotonic() + seconds
             if result.finding or time.monotonic() > deadline:
                 break
             if not recipe.steps:

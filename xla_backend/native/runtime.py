@@ -113,6 +113,7 @@ def call_kernel(
     rows: Mapping[Launch, int],
     *operands: jax.Array,
     name: str,
+    op: str,
     launch: Launch,
     shapes: Sequence[ca.Shape],
     scratch: int,

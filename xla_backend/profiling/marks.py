@@ -37,8 +37,8 @@ def locations_in(program: ca.Program) -> dict[ca.Location, int]:
 
 def mark(node: ca.Node, number: int) -> str:
     """The name of the scope to lower `node` in."""
-    op = node.attributes["name"] if node.op == NATIVE else node.op
-    return f"{re.sub(r'[^A-Za-z0-9]+', '_', op)}.line{number}"
+    op = node.attributes["op"] if node.op == NATIVE else node.op
+    return f"{op}.line{number}"
 
 
 def origins(hlo: str, locations: Sequence[ca.Location]) -> dict[str, Origin]:

@@ -16,6 +16,7 @@ from xla_backend.native.formulas import Array, Formula, parts_of, views_of
 from xla_backend.native.machine import Machine
 from xla_backend.native.views import View
 from xla_backend.passes.editing import with_regions
+from xla_backend.profiling.costs import cost_rank
 from xla_backend.tuned.choices import Kind, Sizes, is_large, tuned_ops
 from xla_backend.tuned.grouping import Graph, Group
 from xla_backend.tuned.maps import needs_gather, write
@@ -90,13 +91,14 @@ class _Fuser:
                 return self._tuned(graph.makers[view.buffer], Output(formula, view, target))
         if not is_worth or self._is_better_in_xla(node, formula):
             return []
-        plan = Plan(self._machine, node.location, self._read_only)
+        lead = max([node, *group.nodes], key=lambda member: cost_rank(member.op))
+        plan = Plan(self._machine, lead, self._read_only)
         write(plan, formula, target)
         return self._in_place(plan.nodes, formula, target)
 
     def _tuned(self, index: int, epilogue: Output | None) -> list[ca.Node]:
         node = self._graph.nodes[index]
-        tuned, plan = tuned_ops()[node.op], Plan(self._machine, node.location, self._read_only)
+        tuned, plan = tuned_ops()[node.op], Plan(self._machine, node, self._read_only)
         group = Group(self._graph, index, self._stored, takes_formulas=tuned.takes_formulas)
         results = [Result(var, epilogue) for var in node.results]
         operands = [group.array(var) for var in node.operands]

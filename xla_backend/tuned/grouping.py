@@ -89,6 +89,10 @@ class Group:
             if graph.kinds[index] is not Kind.TUNED:
                 self._arrays[graph.nodes[index].results[0]] = self._result_of(index)
 
+    @property
+    def nodes(self) -> list[ca.Node]:
+        return [self._graph.nodes[index] for index in self._ways]
+
     def array(self, var: Var) -> Array:
         """`var`, in terms of what lies outside the group."""
         return self._arrays[var] if var in self._arrays else View.of(var)

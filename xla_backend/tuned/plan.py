@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import compute_api as ca
 from compute_api.dtypes import DType
-from compute_api.location import Location
 from compute_api.program import Var
 from xla_backend.native.kernel import Blocks, Kernel
 from xla_backend.native.machine import Machine
@@ -32,10 +31,10 @@ class Tuned(NamedTuple):
 
 
 class Plan:
-    """Collects the nodes that stand in for one node, which was at `location`."""
+    """Collects the nodes that stand in for some nodes. A profile counts them as `lead`."""
 
-    def __init__(self, machine: Machine, location: Location, read_only: Container[Var]) -> None:
-        self.machine, self.lanes, self._location = machine, machine.lanes, location
+    def __init__(self, machine: Machine, lead: ca.Node, read_only: Container[Var]) -> None:
+        self.machine, self.lanes, self._lead = machine, machine.lanes, lead
         self.read_only = read_only
         """The buffers that XLA would have to copy before a kernel could write over them."""
         self._cycles = 0
@@ -56,6 +55,7 @@ class Plan:
         workers = min(self.machine.workers, code.task_count)
         attributes = {
             "name": name,
+            "op": self._lead.op,
             "launch": Launch(code.text(), self.machine, code.task_count, workers),
             "shapes": tuple(var.shape for var in code.results),
             "scratch": code.scratch_bytes // 4,
@@ -64,7 +64,7 @@ class Plan:
         }
         operands, results = tuple(code.operands), tuple(code.results)
         self._cycles = 0
-        self.nodes.append(ca.Node(NATIVE, operands, attributes, results, self._location, ()))
+        self.nodes.append(ca.Node(NATIVE, operands, attributes, results, self._lead.location, ()))
 
     def task_count(self, cycles: float) -> int:
         """How many tasks to cut this much work into, for the next kernel."""
