@@ -6,7 +6,7 @@ BIN = $(VENV)/bin
 PYTEST = OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -q -n auto --dist loadgroup
 CONFORMANCE = $(BIN)/compute-conformance --require all
 
-.PHONY: demo test test-all test-models test-sweep lint benchmark
+.PHONY: demo test test-all test-models test-sweep lint docs benchmark
 
 demo: $(VENV)/installed
 	$(BIN)/python examples/demo.py
@@ -38,6 +38,11 @@ lint: $(VENV)/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# The site, in build/site.
+docs: $(VENV)/installed-dev
+	$(BIN)/python docs/write_pages.py
+	$(BIN)/mkdocs build
+
 benchmark: $(VENV)/installed-bridges
 	$(BIN)/python -m benchmarks $(ROWS)
 
@@ -49,7 +54,7 @@ $(VENV)/installed: pyproject.toml | $(BIN)/python
 	touch $@
 
 $(VENV)/installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[dev,examples]'
+	$(BIN)/python -m pip install --quiet --editable '.[dev,docs,drawing,examples]'
 	touch $@
 
 $(VENV)/installed-bridges: $(VENV)/installed-dev

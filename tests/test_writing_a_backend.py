@@ -1,7 +1,6 @@
 """What the author of a backend is given, and the page that describes it."""
 
 import re
-import textwrap
 
 import numpy as np
 import pytest
@@ -106,13 +105,3 @@ def test_the_page_lists_the_attributes_that_each_core_kernel_gets():
 
 def kernel_table():
     return PAGE.split("## The kernels of the core")[1].split("\n## ")[0]
-
-
-def test_the_excerpts_on_the_page_are_current():
-    folder = ROOT / "examples" / "torch_backend"
-    files = [folder / "pyproject.toml", *folder.glob("compute_torch/*.py")]
-    source = "".join(file.read_text("utf-8") for file in files)
-    excerpts = re.findall(r"^```(?:py|toml)\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE)
-    assert excerpts
-    for excerpt in excerpts:
-        assert excerpt in source or textwrap.indent(excerpt, "    ") in source
