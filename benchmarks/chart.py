@@ -1,4 +1,4 @@
-"""One chart of every row's speedups."""
+"""A chart of the speedups of a group's rows."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,12 +9,13 @@ from benchmarks import summary
 from benchmarks.contenders import JAX
 from benchmarks.tables import Run, counterpart
 
+_TICKS = (0.5, 1, 2, 5, 10, 20, 50, 100, 1000)
 
-def draw(runs: Sequence[Run], path: Path) -> None:
+
+def draw(runs: Sequence[Run], group: str, path: Path) -> None:
     """The suffix of `path` sets the format."""
-    records = [r for r in runs[0]["rows"] if r["group"] in summary.COMPARED and "timings" in r]
-    records.sort(key=lambda record: record["group"])  # Models come first.
-    figure = Figure(figsize=(10, 1.5 + 0.17 * len(records)), layout="constrained")
+    records = [r for r in runs[0]["rows"] if r["group"] == group and "timings" in r]
+    figure = Figure(figsize=(10, 1.5 + 0.19 * len(records)), layout="constrained")
     axes = figure.subplots()
 
     def plot(ratios: Sequence[float | None], label: str, marker: str, colour: str) -> None:
@@ -31,8 +32,9 @@ def draw(runs: Sequence[Run], path: Path) -> None:
     axes.axvline(1, color="grey", linewidth=1)
     axes.set_xscale("log")
     axes.xaxis.set_major_formatter("{x:g}x")
+    axes.set_xticks([x for x in _TICKS if axes.get_xlim()[0] <= x <= axes.get_xlim()[1]])
     axes.set_xlabel("Their time over ours: right of the line, we are faster")
-    axes.set_yticks(range(len(records)), [record["name"] for record in records], fontsize=7)
+    axes.set_yticks(range(len(records)), [record["name"] for record in records], fontsize=8)
     axes.set_ylim(len(records), -1)
     axes.tick_params(axis="x", top=True, labeltop=True)
     axes.grid(color="#eeeeee")

@@ -44,6 +44,7 @@ SIGNED = frozenset({int8, int16, int32, int64})
 UNSIGNED = frozenset({uint8, uint16, uint32, uint64})
 INTEGER = SIGNED | UNSIGNED
 FLOAT = frozenset({float16, bfloat16, float32, float64})
+WIDE_FLOAT = frozenset({float32, float64})
 COMPLEX = frozenset({complex64, complex128})
 INEXACT = FLOAT | COMPLEX
 REAL = INTEGER | FLOAT

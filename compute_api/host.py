@@ -17,7 +17,6 @@ _DEFAULT_DTYPES = {
     "f": dtypes.float32,
     "c": dtypes.complex64,
 }
-_WIDE_FLOATS = frozenset({dtypes.float32, dtypes.float64})
 _UNTYPED = (int, float, complex, list, tuple, range, Size)
 _ALIGNMENT = 64
 _ALIGN_FROM_BYTES = 1 << 15
@@ -42,7 +41,7 @@ def as_array(data: object, dtype: DType | None = None) -> HostArray:
     if dtype is None and is_untyped(data) and not isinstance(data, np.generic):
         dtype = default_dtype(data)
     if dtype is not None and isinstance(data, (int, float, complex)):
-        if dtype in _WIDE_FLOATS and not isinstance(data, complex) and -(2**53) < data < 2**53:
+        if dtype in dtypes.WIDE_FLOAT and not isinstance(data, complex) and -(2**53) < data < 2**53:
             return np.array(data, dtype)  # The usual case, which always fits.
         return _scalar(repr(data), data, dtype)
     array = _numbers(data)

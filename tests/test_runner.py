@@ -66,6 +66,11 @@ def test_each_fault_is_named_and_the_run_goes_on(faulty):
     assert "no answer in 5 seconds" in faulty.output
 
 
+def test_the_terminal_says_why_cases_are_unsupported(faulty):
+    count = sum(case["subject"] == "outfeed" for case in faulty.cases().values())
+    assert f"\n{count} unsupported: they need outfeed\n" in faulty.output
+
+
 def test_a_wrong_value_shows_inputs_values_and_ulps(faulty):
     message = faulty.cases()["exp-known-ends"]["message"]
     assert "got 1.001, expected 1.0 (8.39e+03 ULPs); inputs there: 0.0" in message

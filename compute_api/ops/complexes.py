@@ -52,7 +52,7 @@ class ComplexOps(OpFamily):
         x = self.as_value(x)
         return x if x.dtype in FLOAT else self._unary("conj", x)
 
-    @primitive(frozenset({dtypes.float32, dtypes.float64}))
+    @primitive(dtypes.WIDE_FLOAT)
     def complex(
         self, real: Operand, imag: Operand, *, broadcast_axes: Sequence[int] | None = None
     ) -> Value:

@@ -25,7 +25,7 @@ def group_by_cause(failures: Sequence[Outcome]) -> list[Cause]:
     groups: dict[tuple[str, ...], list[Outcome]] = {}
     for x in failures:
         if x.status == Status.UNSUPPORTED:
-            key = ("unsupported, but required", *re.findall(r"^  (\w+) ", x.message, re.M)[:1])
+            key = ("unsupported, but required", *_missing_ops(x)[:1])
         elif x.fault in (Fault.WRONG_VALUE, Fault.CRASH, Fault.HANG):
             blamed = (op for op in suspects[x.fault] if op in x.kernels)
             key = (x.fault, next(blamed, x.subject if x.dtype else x.name))
@@ -38,6 +38,20 @@ def group_by_cause(failures: Sequence[Outcome]) -> list[Cause]:
         outcomes.sort(key=lambda x: (x.subject != op, len(x.kernels), len(x.script)))
         causes.append(Cause(f"{op or outcomes[0].subject}: {fault}", outcomes))
     return sorted(causes, key=lambda cause: -len(cause.outcomes))
+
+
+def reasons_for_gaps(outcomes: Sequence[Outcome]) -> collections.Counter[str]:
+    """How many unsupported cases lack each op, or give each other reason."""
+    reasons: collections.Counter[str] = collections.Counter()
+    for x in outcomes:
+        if x.status == Status.UNSUPPORTED:
+            needs = [f"they need {op}" for op in dict.fromkeys(_missing_ops(x))]
+            reasons.update(needs or [x.message.partition("\n")[0]])
+    return reasons
+
+
+def _missing_ops(outcome: Outcome) -> list[str]:
+    return re.findall(r"^  (\w+) ", outcome.message, re.MULTILINE)
 
 
 def _suspects(failures: Sequence[Outcome]) -> dict[str, list[str]]:

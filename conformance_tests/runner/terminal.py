@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rich.console import Console
 from rich.text import Text
 
-from conformance_tests.runner.causes import Cause
+from conformance_tests.runner.causes import Cause, reasons_for_gaps
 from conformance_tests.runner.outcomes import printable
 from conformance_tests.runner.summary import Counts, Summary
 from conformance_tests.selection import Depth
@@ -15,6 +15,7 @@ MARKS = {"passed": ".", "failed": "F", "unsupported": "u", "partial": "p"}
 _STYLES = {"passed": "green", "failed": "bold red", "unsupported": "yellow", "partial": "yellow"}
 _SHORT = {"float8_e4m3fn": "e4", "float8_e5m2": "e5", "bfloat16": "bf", "bool": "b"}
 _NAMED_OTHERS = 6
+_NAMED_REASONS = 8
 
 
 def show(summary: Summary, console: Console) -> None:
@@ -32,9 +33,11 @@ def show(summary: Summary, console: Console) -> None:
 
 
 def closing_lines(summary: Summary) -> Iterator[str]:
-    """The totals, the coverage, and the known failures that are not."""
+    """Stale known failures, the commonest gaps, the totals and the coverage."""
     for entry, reason in summary.stale_entries.items():
         yield f"Stale xfail entry: {printable(entry)} {reason}"
+    for reason, count in reasons_for_gaps(summary.outcomes).most_common(_NAMED_REASONS):
+        yield f"{count} unsupported: {reason}"
     required = sum(x.required for x in summary.outcomes)
     notes = [f"{len(summary.known)} known"] * bool(summary.known)
     notes += [f"{required} unsupported but required"] * bool(required)

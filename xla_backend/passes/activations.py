@@ -7,9 +7,9 @@ elsewhere, as in a gradient: it would be computed twice.
 import math
 from collections.abc import Iterator
 
+from compute_api.dtypes import WIDE_FLOAT
 from compute_api.program import Node, Program
 from xla_backend.passes.editing import Editor, Replacement, edit, holds
-from xla_backend.passes.identities import WIDE_FLOATS
 from xla_backend.passes.polynomials import Polynomial, is_polynomial
 from xla_backend.passes.terms import Term
 
@@ -31,7 +31,7 @@ def recognise_activations(program: Program) -> Program:
 
 def _recognise(f: Editor, node: Node) -> Replacement:
     shape = node.results[0].shape
-    if shape.dtype not in WIDE_FLOATS or not shape.size:
+    if shape.dtype not in WIDE_FLOAT or not shape.size:
         return None
     x, y = Term.operands_of(f, node)
     if node.op == "sub":

@@ -10,11 +10,11 @@ import operator
 from dataclasses import dataclass
 
 import compute_api as ca
+from compute_api.dtypes import WIDE_FLOAT
 from compute_api.program import Node, Program, Var
 from compute_api.shapes import Dims
 from xla_backend.passes.causal import is_causal
 from xla_backend.passes.editing import Editor, Replacement, edit, holds
-from xla_backend.passes.identities import WIDE_FLOATS
 from xla_backend.passes.products import Factor, Roles, find_roles
 from xla_backend.passes.scores import Scores, parse_scores
 from xla_backend.passes.terms import MOST_VIEWS, Places, Term, arranged, own_places, regrouped
@@ -30,7 +30,7 @@ def recognise_attention(program: Program) -> Program:
 
 def _recognise(f: Editor, node: Node) -> Replacement:
     dtype = node.results[0].shape.dtype
-    if dtype not in WIDE_FLOATS or not all(var.shape.size for var in node.operands):
+    if dtype not in WIDE_FLOAT or not all(var.shape.size for var in node.operands):
         return None
     for side in (0, 1):
         softmax, places = _softmax_behind(f, node.operands[side])

@@ -13,8 +13,7 @@ from compute_api import dtypes
 from compute_api.program import Node, Var
 from xla_backend.passes.editing import Editor, Replacement, Rule
 
-WIDE_FLOATS = frozenset({dtypes.float32, dtypes.float64})
-_PLAIN = WIDE_FLOATS | {dtypes.bool_, dtypes.int32, dtypes.int64}
+_PLAIN = dtypes.WIDE_FLOAT | {dtypes.bool_, dtypes.int32, dtypes.int64}
 
 COMPARISONS: dict[str, Callable[..., Any]] = {
     name: getattr(np, name)
@@ -79,7 +78,7 @@ def _changes_zeros(op: str, number: float) -> bool:
 
 def _folded(f: Editor, node: Node, numbers: list[float]) -> Replacement:
     dtype = node.operands[0].shape.dtype
-    if dtype not in WIDE_FLOATS or node.attributes.get("total_order"):
+    if dtype not in dtypes.WIDE_FLOAT or node.attributes.get("total_order"):
         return None
     with np.errstate(all="ignore"):
         result = _EXACT[node.op](*[np.array(number, dtype) for number in numbers])
@@ -91,7 +90,7 @@ def _folded(f: Editor, node: Node, numbers: list[float]) -> Replacement:
 
 def _convert(f: Editor, node: Node) -> Replacement:
     number, shape = number_in(f, node.operands[0]), node.results[0].shape
-    if number is None or shape.dtype not in WIDE_FLOATS:
+    if number is None or shape.dtype not in dtypes.WIDE_FLOAT:
         return None
     if number != 0 and not 2**-24 <= abs(number) <= 2**24:
         return None

@@ -7,9 +7,10 @@ that follow it. A variance of `E[x^2] - E[x]^2` is another function, since it ca
 import math
 
 import compute_api as ca
+from compute_api.dtypes import WIDE_FLOAT
 from compute_api.program import Node, Program
 from xla_backend.passes.editing import Editor, Replacement, edit, holds
-from xla_backend.passes.identities import WIDE_FLOATS, number_in
+from xla_backend.passes.identities import number_in
 from xla_backend.passes.terms import Term, arranged, own_places
 
 
@@ -22,7 +23,7 @@ def recognise_norms(program: Program) -> Program:
 
 def _recognise(f: Editor, node: Node) -> Replacement:
     shape = node.results[0].shape
-    if shape.dtype not in WIDE_FLOATS or not shape.size:
+    if shape.dtype not in WIDE_FLOAT or not shape.size:
         return None
     x, y = Term.operands_of(f, node)
     if node.op == "div":
