@@ -31,7 +31,7 @@ def fenced(dtype, dims, at_end):
     return memory[start : start + size].view(dtype).reshape(dims)
 
 
-def run_fenced(*operands, name, launch, shapes, scratch, over, cycles):
+def run_fenced(*operands, name, op, launch, shapes, scratch, over, cycles):
     """Runs a kernel against each fence, as its last worker, and compares the two runs."""
     runs = []
     for at_end in (True, False):

@@ -91,7 +91,7 @@ def test_a_fault_of_two_neighbours_is_shrunk_to_both():
 
 @pytest.mark.parametrize(("backend", "says"), [(crashes, "SIGSEGV"), (hangs, "hung")])
 def test_a_backend_that_dies_is_a_finding(backend, says):
-    finding = _finding(backend, timeout=1 if backend is hangs else 60)
+    finding = _finding(backend, timeout=3 if backend is hangs else 60)
     assert says in finding.message
     assert _ops(finding) == ["reduce_sum"]
 

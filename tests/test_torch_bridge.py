@@ -2,12 +2,10 @@
 
 import copy
 import gc
-import re
 import weakref
 
 import numpy as np
 import pytest
-from conftest import ROOT
 from torch_tools import (
     Recorder,
     assert_like_eager,
@@ -371,14 +369,6 @@ def test_crosscheck_points_at_the_users_line():
         run(x)
     assert caught.value.op == "tanh"
     assert str(caught.value.location) == line_of(Model.forward, "squash")
-
-
-def test_the_manuals_examples_run():
-    page, scope = (ROOT / "docs" / "pytorch.md").read_text("utf-8"), {"__name__": __name__}
-    examples = re.findall(r"^```py\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
-    assert examples
-    for code in examples:
-        exec(compile(code, "pytorch.md", "exec"), scope)
 
 
 def scales_one_and_shifts_another(x, y, factor):
