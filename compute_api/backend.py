@@ -204,7 +204,7 @@ class Backend(abc.ABC):
         attributes: Attributes,
     ) -> Sequence[Any]:
         """Gives the results of one node."""
-        if (recording := profiling.recording) is None:
+        if (recording := profiling.current()) is None:
             return results_of(node, kernel(*operands, **attributes))
         with recording.timing(node.location, node.op, bool(node.regions)):
             results = results_of(node, kernel(*operands, **attributes))

@@ -18,6 +18,7 @@ MAX_NODES = 2000  # A model of this size takes seconds to lay out, and a tangle 
 MAX_NODES_IN_NOTEBOOK = 600
 
 _LONGEST_LINE = 60
+_LONGEST_TIP = 1000  # Graphviz refuses a string of 16 KB, and escapes make it longer.
 # In ops. Longer arrows are hard to follow, and a few hundred take minutes to lay out.
 _LONGEST_ARROW = 20
 _STYLE = (
@@ -89,7 +90,8 @@ class _Drawer:
     def add_box(self, lines: list[str], colour: str, tip: str = "") -> str:
         name = f"n{len(self.lines)}"
         label = _string(x[:_LONGEST_LINE] + "..." * (len(x) > _LONGEST_LINE) for x in lines if x)
-        tooltip = _string([(tip or lines[0]).replace("\\", "\\\\")])  # Graphviz undoes these twice.
+        tip = (tip or lines[0])[:_LONGEST_TIP]
+        tooltip = _string([tip.replace("\\", "\\\\")])  # Graphviz undoes these twice.
         self.lines.append(f'{name} [label={label}, fillcolor="{colour}", tooltip={tooltip}]')
         return name
 

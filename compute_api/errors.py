@@ -1,8 +1,12 @@
 """The exceptions of this library. All derive from `ComputeError`."""
 
-from collections.abc import Sequence
+from __future__ import annotations
 
-from compute_api.location import Location
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from compute_api.location import Location
 
 
 class ComputeError(Exception):

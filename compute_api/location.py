@@ -6,7 +6,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from numbers import Integral
 from typing import NamedTuple
+
+from compute_api.errors import ArgumentError
 
 _PACKAGE = os.path.dirname(__file__) + os.sep
 
@@ -38,9 +41,11 @@ def caller_location() -> Location:
 
 
 @contextmanager
-def source_location(file: str, line: int) -> Iterator[None]:
+def source_location(file: str | os.PathLike[str], line: int) -> Iterator[None]:
     """Credits the ops added in this block to `file:line`, such as a line of a framework's user."""
-    token = pinned_location.set(Location(file, line))
+    if not (isinstance(file, str | os.PathLike) and isinstance(line, int | Integral)):
+        raise ArgumentError(f"source_location got {file!r}, {line!r}; expected a path and a line")
+    token = pinned_location.set(Location(os.fspath(file), int(line)))
     try:
         yield
     finally:

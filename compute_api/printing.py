@@ -100,7 +100,7 @@ def _attribute(item: object) -> str:
     if isinstance(item, np.ndarray):
         if item.size > _SHOWN_ELEMENTS:
             return f"[{item.size} elements]"
-        return " ".join(np.array2string(item, separator=", ").split())
+        return " ".join(np.array2string(item, separator=", ", floatmode="unique").split())
     if callable(item):
         return quoted(getattr(item, "__name__", type(item).__name__))
     return str(item) if isinstance(item, (Shape, np.dtype)) else repr(item)

@@ -9,6 +9,8 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextvars import ContextVar
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from compute_api.errors import ArgumentError, ScopeError
@@ -122,10 +124,16 @@ class Recording:
         self._exits, self._lock = ExitStack(), threading.Lock()
         self._entered: dict[Hashable, Any] = {}
         self._spans: list[Span] = []
+        self._is_finished = False
 
-    def once(self, profiler: Callable[[Recording], AbstractContextManager[T]]) -> T:
-        """Starts a backend's own `profiler`, unless it has been. It stops when the block ends."""
+    def once(self, profiler: Callable[[Recording], AbstractContextManager[T]]) -> T | None:
+        """Starts a backend's own `profiler`, unless it has been. It stops when the block ends.
+
+        A call on another thread may come just too late for the block, and then gets None.
+        """
         with self._lock:
+            if self._is_finished:
+                return None
             if profiler not in self._entered:
                 self._entered[profiler] = self._exits.enter_context(profiler(self))
             entered: T = self._entered[profiler]
@@ -140,6 +148,7 @@ class Recording:
 
     def finish(self) -> None:
         with self._lock:
+            self._is_finished = True
             self._exits.close()
         self.profile.add(self._spans)
 
@@ -147,6 +156,22 @@ class Recording:
 recording: Recording | None = None
 """That of the block that is running, in any thread. XLA has one profiler for a whole process."""
 _one_at_a_time = threading.Lock()
+_is_left_out = ContextVar("is_left_out", default=False)
+
+
+def current() -> Recording | None:
+    """The recording that a kernel which runs here and now counts for."""
+    return None if _is_left_out.get() else recording
+
+
+@contextmanager
+def left_out() -> Iterator[None]:
+    """Keeps what this thread runs in the block out of any profile."""
+    token = _is_left_out.set(True)
+    try:
+        yield
+    finally:
+        _is_left_out.reset(token)
 
 
 @contextmanager
@@ -164,6 +189,11 @@ def profile(*, trace: str | os.PathLike[str] | None = None) -> Iterator[Profile]
     global recording
     if not isinstance(trace, str | os.PathLike | None):
         raise ArgumentError(f"profile got trace={trace!r}; expected the path of a folder")
+    if trace is not None:
+        try:
+            Path(trace).mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise ArgumentError(f"profile cannot make a folder for its trace: {error}") from None
     own = Recording(trace)
     if not _one_at_a_time.acquire(blocking=False):
         raise ScopeError("a profile is running already; expected one at a time in a process")

@@ -244,3 +244,8 @@ def test_nothing_recurses_on_a_programs_length(backend):
     for _ in range(1500):
         expected = (expected + start) ^ start
     np.testing.assert_array_equal(run(program, start, backend=backend)[0], expected)
+
+
+def test_a_printed_constant_has_all_its_digits():
+    f = ca.Builder()
+    assert "value=1.000000001" in str(f.build(f.constant(np.float64(1 + 1e-9))))

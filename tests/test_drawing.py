@@ -69,6 +69,14 @@ def test_users_text_stays_text(text):
     assert str(program).count("\n") == 2
 
 
+def test_a_very_long_name_is_cut_short(tmp_path):
+    f = ca.Builder()
+    f.build(-f.parameter("\N{GRINNING FACE}<" * 20_000, ca.Shape("float32", ()))).draw(
+        tmp_path / "a.svg"
+    )
+    assert "neg" in (tmp_path / "a.svg").read_text("utf-8")
+
+
 def test_an_array_from_far_away_is_named_again_beside_its_use():
     f = ca.Builder()
     x = early = f.exp(f.parameter("x", ca.Shape("float32", ())))

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import compute_api as ca
+from compute_api import profiling
 from compute_api.profiling import Profile, Span
 from compute_bridges.jax import jit as bridged_jit
 from xla_backend import XlaBackend
@@ -120,6 +121,46 @@ def test_a_bridge_shows_its_users_source_and_plain_jax_is_left_out():
     assert "return jax.numpy.sort(x)  # The line to blame." in str(profile)
 
 
+def test_plain_jax_that_runs_during_a_call_is_left_out(monkeypatch):
+    theirs, counted = jax.jit(lambda x: jax.numpy.sin(x)), []
+    monkeypatch.setattr(Profile, "add", lambda _, spans: counted.extend(x.op for x in spans))
+
+    def ours(f, x):
+        f.outfeed(x, callback=lambda _: [theirs(X).block_until_ready() for _ in range(5)])
+        return f.sin(x)
+
+    with ca.profile():
+        ca.jit(ours, backend="xla,tune=off")(X)
+    assert counted.count("sin") == 1
+
+
+def test_the_checks_of_crosscheck_are_left_out(monkeypatch):
+    counted = []
+    monkeypatch.setattr(Profile, "add", lambda _, spans: counted.extend(x.op for x in spans))
+    with ca.profile():
+        ca.get_backend("crosscheck:reference").compile(model())(X)
+    assert (counted.count("sort"), counted.count("dot_general")) == (1, 3)
+
+
+def test_a_call_that_is_too_late_for_its_block_starts_no_profiler(monkeypatch):
+    run = ca.get_backend("xla").compile(model())
+    with ca.profile():
+        ended = profiling.recording
+    monkeypatch.setattr(profiling, "recording", ended)
+    run(X)
+    with ca.profile() as profile:
+        run(X)
+    assert ops_by_line(profile)["model.py:1"] == {"sort"}
+
+
+def test_a_location_is_a_path_and_a_number(tmp_path):
+    with ca.profile() as profile:
+        ca.get_backend("reference").compile(model(tmp_path / "path.py", np.int64(1)))(X)
+    assert "path.py:1" in str(profile)
+    with pytest.raises(ca.ArgumentError, match="a path and a line"), ca.source_location("a", "3"):
+        pass
+
+
 def test_the_trace_is_kept_only_if_asked_for(tmp_path):
     run = ca.get_backend("xla").compile(model())
     with ca.profile(trace=tmp_path / "new"):
@@ -130,6 +171,8 @@ def test_the_trace_is_kept_only_if_asked_for(tmp_path):
 def test_bad_uses_are_refused_and_leave_it_usable(backend):
     run = backend.compile(model())
     with pytest.raises(ca.ArgumentError, match="path of a folder"), ca.profile(trace=3):
+        pass
+    with pytest.raises(ca.ArgumentError, match="cannot make a folder"), ca.profile(trace=__file__):
         pass
     with pytest.raises(ca.ScopeError, match="running already"), ca.profile():
         run(X)

@@ -46,7 +46,7 @@ def caller(
         if not (profiling.recording or True in call_switches(config)):
             return compiled(*arrays + trailing)
         with call_settings():
-            if recording := profiling.recording:
+            if recording := profiling.current():
                 return profiled.call(recording, lambda: compiled(*arrays + trailing))
             return compiled(*arrays + trailing)
 

@@ -14,7 +14,7 @@ from compute_api.dtypes import HostArray
 from compute_api.interpreter import Interpreter, results_of
 from compute_api.program import Attributes
 from xla_backend.native.runtime import NATIVE, Launch, call_kernel, seeming_costly, table_shape
-from xla_backend.profiling.marks import locations_in, mark
+from xla_backend.profiling.marks import MODULE_PREFIX, locations_in, mark
 
 # XLA copies and hashes a literal in pass after pass, so larger constants go in as arguments.
 MAX_LITERAL_BYTES = 1 << 14
@@ -96,5 +96,5 @@ def as_function(
         tracing.run_kernel = run_marked  # type: ignore[method-assign]
         return Interpreter(program, tracing)(*arguments[:count])
 
-    traced.__name__ = re.sub(r"\W", "_", program.name, flags=re.ASCII)[:64]
+    traced.__name__ = MODULE_PREFIX + re.sub(r"\W", "_", program.name, flags=re.ASCII)[:64]
     return traced

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 import compute_api as ca
+from compute_api import profiling
 from compute_api.dtypes import HostArray
 from compute_api.loading import installed_backends
 from compute_api.meshes import Partitioning
@@ -86,13 +87,15 @@ class CrosscheckBackend(ca.Backend):
                 for array, var in zip(arrays, program.parameters, strict=True)
             ]
             inputs = [np.array(x, copy=i in donated or None) for i, x in enumerate(buffers)]
-            alone = [np.asarray(x) for x in stepped(*inputs)]
+            with profiling.left_out():
+                alone = [np.asarray(x) for x in stepped(*inputs)]
             results = whole(*buffers)  # The one run that has effects.
             together = [np.array(x) for x in results]
-            if error := compare_whole(self.tested, program, inputs, together, alone):
-                # The steps took loops and branches apart, so one of those may still be at fault.
-                Stepper(self.tested, whole_regions=True).compile(program)(*inputs)
-                raise error
+            with profiling.left_out():
+                if error := compare_whole(self.tested, program, inputs, together, alone):
+                    # The steps took loops and branches apart, so one may still be at fault.
+                    Stepper(self.tested, whole_regions=True).compile(program)(*inputs)
+                    raise error
             return [x.native for x in results]
 
         return ca.Executable(self, program, run, donated)

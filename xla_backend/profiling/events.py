@@ -17,6 +17,7 @@ class Event(NamedTuple):
     end: float
     name: str
     run: object = None
+    module: str = ""
 
 
 def read_events(path: Path, prefix: str) -> tuple[list[Event], list[Event]]:
@@ -52,7 +53,8 @@ class _Reader:
             elif event.name.startswith(self._prefix):
                 self.annotations.append(Event(start, end, event.name.removeprefix(self._prefix)))
             elif "hlo_op" in stats:
-                kernel = Event(start, end, stats["hlo_op"], stats.get("run_id", start))
+                run, module = stats.get("run_id", start), stats.get("hlo_module", "")
+                kernel = Event(start, end, stats["hlo_op"], run, module)
                 self._starts.append((kernel, stats.get("_p")))
                 in_this_task.append(start)
             elif event.name.startswith("end: ") and "_c" in stats:

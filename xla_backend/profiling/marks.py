@@ -12,6 +12,9 @@ import compute_api as ca
 from xla_backend.native.runtime import NATIVE
 from xla_backend.profiling.costs import cost_rank
 
+MODULE_PREFIX = "compute_"
+"""Tells our programs from the application's own in a trace."""
+
 _MARK = re.compile(r"(\w+)\.line(\d+)(?=[/\"])")
 _COMPUTATION = re.compile(r"(?:ENTRY )?%?(\S+) \(")
 _INSTRUCTION = re.compile(r" +(?:ROOT )?%?(\S+) = .*?[ )]([a-z][\w-]*)\(([^)]*)")

@@ -14,7 +14,7 @@ import jax
 import compute_api as ca
 from compute_api.profiling import Recording, Span
 from xla_backend.profiling.events import Event, read_events
-from xla_backend.profiling.marks import Origin, origins
+from xla_backend.profiling.marks import MODULE_PREFIX, Origin, origins
 
 _CALL = "compute call "
 
@@ -33,7 +33,8 @@ class Profiled:
 
     def call(self, recording: Recording, run: Callable[[], Sequence[Any]]) -> Sequence[Any]:
         """A kernel is known by the call that it ran in, so calls take turns and are awaited."""
-        calls = recording.once(_profiler)
+        if (calls := recording.once(_profiler)) is None:
+            return run()
         # A callback may make a call of its own, which would never get its turn.
         with nullcontext() if self._has_effects else calls.turn:
             calls.programs[id(self)] = self
@@ -54,7 +55,6 @@ def _profiler(recording: Recording) -> Iterator[_Calls]:
     options.python_tracer_level = 0
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch if recording.trace is None else recording.trace)
-        folder.mkdir(parents=True, exist_ok=True)
         with jax.profiler.trace(folder, profiler_options=options):
             yield calls
         latest = max(folder.glob("plugins/profile/*/*.xplane.pb"), key=lambda x: x.stat().st_mtime)
@@ -66,11 +66,11 @@ def _spans(
     windows: list[Event], kernels: list[Event], programs: dict[int, Profiled]
 ) -> Iterator[Span]:
     owners: dict[object, Profiled | None] = {}
-    for kernel in kernels:
+    # The application's own use of JAX may run during a call, on another thread.
+    for kernel in (x for x in kernels if x.module.startswith(f"jit_{MODULE_PREFIX}")):
         if kernel.run not in owners:
             begun = bisect.bisect(windows, kernel.start, key=lambda window: window.start)
             around = (windows[i] for i in reversed(range(begun)) if windows[i].end >= kernel.start)
             owners[kernel.run] = next((programs[int(window.name)] for window in around), None)
-        # What has no owner is the application's own use of JAX.
         if (owner := owners[kernel.run]) and (origin := owner.origins.get(kernel.name)):
             yield Span(kernel.start, kernel.end, *origin)
