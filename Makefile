@@ -1,6 +1,8 @@
 # Each target sets up what it needs, in the virtual environment $(VENV).
 PYTHON ?= python3
 VENV ?= .venv
+REFERENCE_DEPTH ?= default
+MODELS ?= models
 BIN = $(VENV)/bin
 # One BLAS thread for each test process, or they spin against each other.
 PYTEST = OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -q -n auto --dist loadgroup
@@ -14,7 +16,7 @@ demo: $(VENV)/installed
 # The conformance cases are sampled here. test-all runs every one.
 test: $(VENV)/installed-dev
 	$(PYTEST) tests
-	$(CONFORMANCE) --backend reference
+	$(CONFORMANCE) --backend reference --depth $(REFERENCE_DEPTH)
 	$(CONFORMANCE) --backend xla --depth quick
 	$(CONFORMANCE) --backend xla,tune=off -k xla_faults
 
@@ -26,11 +28,11 @@ test-all: $(VENV)/installed-dev
 
 # Downloads pretrained weights, and compares with ONNX Runtime and PyTorch.
 test-models: $(VENV)/installed-torch-backend
-	$(PYTEST) tests -m models
+	$(PYTEST) tests -m '$(MODELS)'
 
 # The reference against mpmath on every 16-bit input, and the native kernels on many random uses.
 test-sweep: $(VENV)/installed-dev
-	$(PYTEST) tests -m sweep
+	$(PYTEST) tests -m 'sweep and not models'
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
@@ -55,7 +57,7 @@ $(VENV)/installed: pyproject.toml | $(BIN)/python
 
 $(VENV)/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[dev,docs,drawing,examples]'
-	touch $@
+	touch $(VENV)/installed $@
 
 $(VENV)/installed-bridges: $(VENV)/installed-dev
 	$(BIN)/python -m pip install --quiet --editable '.[bridges,peers]'

@@ -141,6 +141,7 @@ def test_a_check_fails_on_a_wrong_backend():
 
 
 @pytest.mark.models
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("module", "arguments"),
     [

@@ -87,6 +87,7 @@ PRETRAINED = {
 
 
 @pytest.mark.models
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", PRETRAINED)
 def test_pretrained(name):
     model = pytest.importorskip("transformers").AutoModel.from_pretrained(name).eval()
