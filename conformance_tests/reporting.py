@@ -44,6 +44,7 @@ def _distance(got: HostArray, wanted: HostArray) -> str:
     if got.dtype not in dtypes.INEXACT | dtypes.ANY_FLOAT:
         return ""
     distance = ulp_errors(got, wanted)
-    if distance == 0 or (np.isnan(got) and np.isnan(wanted)):
-        return " (the bits differ)"
+    with np.errstate(invalid="ignore"):  # ml_dtypes warns of a signalling NaN.
+        if distance == 0 or (np.isnan(got) and np.isnan(wanted)):
+            return " (the bits differ)"
     return f" ({distance:.3g} ULPs)" if np.isfinite(distance) else " (infinitely many ULPs)"
